@@ -1,0 +1,1 @@
+"""Federated training: clients share weights, never images."""

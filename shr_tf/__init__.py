@@ -1,0 +1,23 @@
+"""Remove specular highlights (glare) from photos and documents."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `import shr_tf` does not wait for TensorFlow.
+_SUBPACKAGES = {"data", "evaluation", "layers", "losses", "models", "synth"}
+_FUNCTIONS = {
+    "remove": "shr_tf.inference.api",
+    "remove_with_report": "shr_tf.inference.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in _FUNCTIONS:
+        return getattr(import_module(_FUNCTIONS[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*_SUBPACKAGES, *_FUNCTIONS})

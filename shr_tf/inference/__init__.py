@@ -1,0 +1,1 @@
+"""Files and arrays through a model."""
