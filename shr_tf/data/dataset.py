@@ -1,0 +1,105 @@
+"""The one input pipeline: seeded batches, read from disk as they are needed."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from shr_tf.data.augmentation import Augmentation, centre_crop
+from shr_tf.data.finding import find_pairs
+from shr_tf.data.pair import Pair
+from shr_tf.errors import ShrError
+
+
+class PairDataset(keras.utils.PyDataset):
+    """Batches `(glare, {"image": clean, "mask": mask})` of square crops, as float32 in 0..1.
+
+    Batch `i` depends on `seed`, `epoch` and `i` alone, so a run can resume anywhere, and the
+    number of workers changes nothing. The last batch may be short.
+
+    Args:
+        pairs: from `find_pairs` or `find_splits`.
+        size: the side of a crop. A smaller image is scaled up.
+        batch_size: pairs in a batch.
+        seed: decides the order and the augmentation.
+        augment: True for shuffled random crops, an `Augmentation` for more, or False for
+            centre crops in a fixed order.
+        **pydataset_kwargs: `workers`, `use_multiprocessing` and `max_queue_size`.
+    """
+
+    def __init__(
+        self,
+        pairs: Sequence[Pair],
+        size: int = 256,
+        batch_size: int = 4,
+        seed: int = 0,
+        augment: bool | Augmentation = True,
+        **pydataset_kwargs: Any,
+    ) -> None:
+        super().__init__(**pydataset_kwargs)
+        if size < 1 or batch_size < 1:
+            raise ShrError(f"size and batch size must be at least 1, got {size} and {batch_size}")
+        if seed < 0:
+            raise ShrError(f"the seed must be 0 or more, got {seed}")
+        self.pairs = pairs
+        self.size = size
+        self.batch_size = batch_size
+        self.seed = seed
+        self.augmentation = Augmentation() if augment is True else augment or None
+        self.epoch = 0
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.pairs) / self.batch_size)
+
+    def __getitem__(self, index: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        index = range(len(self))[index]
+        batch = slice(index * self.batch_size, (index + 1) * self.batch_size)
+        if self.augmentation is None:
+            glare, clean, mask = _stack([centre_crop(p, self.size) for p in self.pairs[batch]])
+        else:
+            epoch = self.epoch
+            rng = np.random.default_rng([self.seed, epoch, index + 1])
+            pairs = [self.pairs[i] for i in _order(len(self.pairs), self.seed, epoch)[batch]]
+            crops = [self.augmentation.random_crop(pair, self.size, rng) for pair in pairs]
+            glare, clean, mask = self.augmentation.mix(_stack(crops), rng)
+        return glare, {"image": clean, "mask": mask}
+
+    def on_epoch_end(self) -> None:
+        self.epoch += 1
+
+
+def load_pairs(
+    root: str | Path,
+    split: str | None = "train",
+    size: int = 256,
+    batch_size: int = 4,
+    seed: int = 0,
+    augment: bool | Augmentation | None = None,
+    **pydataset_kwargs: Any,
+) -> PairDataset:
+    """One split of the data set in `root`, ready for `model.fit`.
+
+    `split` is "train", "val", "test", or None for everything. Unless `augment` says otherwise,
+    "val" and "test" are not augmented. The other arguments are those of `PairDataset`.
+
+    >>> model.fit(load_pairs("SD1"), validation_data=load_pairs("SD1", "val"))
+    """
+    pairs = find_pairs(root, split)
+    if not pairs:
+        raise ShrError(f"{root} has no pairs in its {split} split")
+    if augment is None:
+        augment = split not in ("val", "test")
+    return PairDataset(pairs, size, batch_size, seed, augment, **pydataset_kwargs)
+
+
+@lru_cache(maxsize=4)
+def _order(count: int, seed: int, epoch: int) -> np.ndarray:
+    return np.random.default_rng([seed, epoch, 0]).permutation(count)
+
+
+def _stack(crops: list[list[np.ndarray]]) -> list[np.ndarray]:
+    return [np.divide(np.stack(kind), 255, dtype=np.float32) for kind in zip(*crops, strict=True)]

@@ -1,0 +1,67 @@
+"""One sample on disk: a picture with glare, the same without, and perhaps a mask."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shr_tf.errors import ShrError
+from shr_tf.images import read_rgb, read_size
+
+# Where a set has no masks, glare is whatever is brighter than its target by a tenth of the range.
+GLARE_LEVELS = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """The files of one sample. Nothing is read until it is asked for."""
+
+    name: str
+    glare: Path
+    clean: Path | None
+    """None if `glare` is a strip of three panels: clean, glare and mask."""
+    mask: Path | None = None
+    labels: Path | None = None
+    """The text on the page, as `shr synth` writes it."""
+    set_name: str = ""
+    official_split: str | None = None
+    """The split that the set's authors put it in, if they did."""
+
+    def read(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Glare and clean as upright uint8 (height, width, 3), and a boolean (height, width)."""
+        glare, clean, mask = self.read_stored()
+        return glare, clean, derive_mask(glare, clean) if mask is None else mask
+
+    def read_stored(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Like `read`, but the mask is None if the set has none."""
+        images = [read_rgb(path) for path in self._files()]
+        self._check([(image.shape[1], image.shape[0]) for image in images])
+        if self.clean is None:
+            clean, glare, mask = map(np.ascontiguousarray, np.split(images[0], 3, axis=1))
+            return glare, clean, _binarise(mask)
+        return images[0], images[1], _binarise(images[2]) if self.mask else None
+
+    def check_sizes(self) -> None:
+        """Raise unless the files' headers agree."""
+        self._check([read_size(path) for path in self._files()])
+
+    def _files(self) -> list[Path]:
+        return [path for path in (self.glare, self.clean, self.mask) if path]
+
+    def _check(self, sizes: list[tuple[int, int]]) -> None:
+        if self.clean is None and sizes[0][0] % 3:
+            raise ShrError(f"{self.glare}: a width of {sizes[0][0]} is not three equal panels")
+        if len(set(sizes)) > 1:
+            files = zip(self._files(), sizes, strict=True)
+            raise ShrError("sizes differ: " + ", ".join(f"{p} is {w}x{h}" for p, (w, h) in files))
+
+
+def derive_mask(glare: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    brighter = np.maximum(glare, clean) - clean > GLARE_LEVELS
+    return brighter[..., 0] | brighter[..., 1] | brighter[..., 2]
+
+
+def _binarise(mask: np.ndarray) -> np.ndarray:
+    level = np.maximum(np.maximum(mask[..., 0], mask[..., 1]), mask[..., 2])
+    # Labelling tools write 0 and 1; everything else, soft masks too, runs from 0 to 255.
+    return level > (0 if level.max() == 1 else 127)
