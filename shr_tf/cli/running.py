@@ -1,6 +1,5 @@
-"""What every entry point shares: a quiet TensorFlow, and one line for each failure."""
+"""What every entry point shares: its Typer settings, and one line for each failure."""
 
-import os
 import sys
 from collections.abc import Callable
 
@@ -21,7 +20,6 @@ def make_app(summary: str, commands: dict[str, Callable[..., None]]) -> typer.Ty
 
 
 def run(app: Callable[[], object]) -> None:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         app()
     except (ShrError, OSError) as error:

@@ -1,0 +1,121 @@
+"""An array of any size through a network, in bounded memory."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shr_tf import scaling
+from shr_tf.errors import ShrError
+from shr_tf.inference.report import GlareReport, measure_glare
+from shr_tf.startup import start_keras_quietly
+
+if TYPE_CHECKING:
+    from shr_tf.models import Restorer
+
+Network = Callable[[np.ndarray], dict[str, np.ndarray]]
+
+TILE = (128, 512)  # Its temporaries stay in the processor's cache.
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """An image without its glare. The mask and the report are made when asked for."""
+
+    pixels: np.ndarray
+    small_glare: np.ndarray
+    small_mask: np.ndarray
+
+    def mask(self) -> np.ndarray:
+        """255 where there was glare and 0 elsewhere, at full size."""
+        import cv2
+
+        soft = np.rint(self.small_mask * 255).astype(np.uint8)
+        enlarged = cv2.resize(soft, self.pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+        return cv2.threshold(enlarged, 127, 255, cv2.THRESH_BINARY)[1]
+
+    @cached_property
+    def report(self) -> GlareReport:
+        height, width, _ = self.pixels.shape
+        return measure_glare(self.small_glare, self.small_mask > 0.5, (height, width))
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    """Cleans upright RGB arrays of uint8, uint16, or float32 in 0..1."""
+
+    network: Network
+    size_multiple: int
+    working_size: int
+
+    def __call__(self, rgb: np.ndarray, in_place: bool = False) -> Cleaned:
+        fits = max(rgb.shape[:2]) <= self.working_size
+        small = rgb[None] if fits else scaling.shrink(np, rgb[None], self.working_size)
+        small = np.divide(small, _white(rgb), dtype=np.float32)
+        outputs = scaling.run_padded(np, self.network, small, self.size_multiple)
+        if not np.isfinite(outputs["image"]).all():
+            raise ShrError("the model returned values that are not finite")
+        clean = np.clip(outputs["image"], 0.0, 1.0)
+
+        pixels = rgb if in_place else rgb.copy()
+        if fits:
+            _store(clean[0], pixels)
+        else:
+            _correct(pixels, scaling.fit_correction(np, small, clean))
+        mask = outputs["mask"] if "mask" in outputs else scaling.derive_mask(np, small, clean)
+        return Cleaned(pixels, small[0], mask[0, ..., 0])
+
+
+def load_cleaner(model: "str | Path | Restorer" = "default") -> Cleaner:
+    """The cleaner for a `.keras` file or a model in memory."""
+    if not isinstance(model, str | Path):
+        return _keras_cleaner(model)
+    path = Path(model)
+    if not path.is_file():
+        raise ShrError(f"no such model file: {path}")
+    return _file_cleaner(path.resolve(), path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _file_cleaner(path: Path, modified: int) -> Cleaner:
+    start_keras_quietly()
+    from shr_tf.models.loading import load_model
+
+    return _keras_cleaner(load_model(path))
+
+
+def _keras_cleaner(model: "Restorer") -> Cleaner:
+    return Cleaner(model.predict_outputs, model.size_multiple, model.working_size)
+
+
+def _correct(pixels: np.ndarray, correction: scaling.Correction) -> None:
+    """Apply the correction a tile at a time, and leave alone the tiles that it does not reach."""
+    height, width, _ = pixels.shape
+    size = (height, width)
+
+    def correct_tile(corner: tuple[int, int]) -> None:
+        top, left = corner
+        tile = pixels[top : top + TILE[0], left : left + TILE[1]]
+        window = (top + np.arange(tile.shape[0]), left + np.arange(tile.shape[1]))
+        patches = [scaling.Patch.under(np, part, size, window) for part in correction]
+        if any(patch.values.any() for patch in patches):
+            enlarged = scaling.Correction(*(patch.enlarge(np)[0] for patch in patches))
+            glare = np.divide(tile, _white(tile), dtype=np.float32)
+            _store(scaling.apply_correction(np, glare, enlarged), tile)
+
+    corners = [(y, x) for y in range(0, height, TILE[0]) for x in range(0, width, TILE[1])]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(correct_tile, corners))
+
+
+def _white(pixels: np.ndarray) -> int:
+    return 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+
+
+def _store(values: np.ndarray, pixels: np.ndarray) -> None:
+    pixels[...] = values if pixels.dtype.kind == "f" else np.rint(values * _white(pixels))

@@ -1,0 +1,1 @@
+"""Reusable Keras layers, one family a module, written in `keras.ops`."""

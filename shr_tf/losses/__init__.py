@@ -1,0 +1,1 @@
+"""Loss terms, as functions from image batches to a scalar."""
