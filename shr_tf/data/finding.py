@@ -7,11 +7,10 @@ from pathlib import Path
 
 from shr_tf.data import strips
 from shr_tf.data.layouts import LAYOUTS, Sample
-from shr_tf.data.matching import name_some
 from shr_tf.data.pair import Pair
 from shr_tf.data.splitting import SPLITS, draw_split, split_named
 from shr_tf.errors import ShrError
-from shr_tf.images.folders import walk
+from shr_tf.images.folders import name_some, walk
 
 Splits = dict[str, list[Pair]]
 
@@ -71,9 +70,9 @@ def _find_sets(root: Path) -> dict[tuple[str, ...], list[Pair]]:
         return folders, set_name, None
 
     sets = defaultdict(list)
-    for home, name, *files in samples:
+    for home, name, glare, clean, mask, labels in samples:
         place, set_name, split = describe(home, name.rpartition("/")[0])
-        sets[place].append(Pair(name, *files, set_name=set_name, official_split=split))  # type: ignore
+        sets[place].append(Pair(name, glare, clean, mask, labels, set_name, split))
     return sets
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from shr_tf.data.matching import Named, match, name_some
+from shr_tf.data.matching import Named, match
 from shr_tf.errors import ShrError
-from shr_tf.images.folders import Listing, walk
+from shr_tf.images.folders import Listing, name_some, walk
 
 
 class Sample(NamedTuple):

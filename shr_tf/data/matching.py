@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from shr_tf.errors import ShrError
+from shr_tf.images.folders import name_some
 
 Named = dict[Path, str]
 """Files, each with the name of the sample that it belongs to."""
@@ -44,11 +45,6 @@ def match(inputs: Named, partners: Named, role: str, required: bool = True) -> d
     if problems:
         raise ShrError("; ".join(problems))
     return matched
-
-
-def name_some(items: Sequence[object], limit: int = 5) -> str:
-    rest = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(map(str, items[:limit])) + rest
 
 
 def _unambiguous(files: Named, key: Callable[[Path, str], Hashable]) -> dict[Hashable, Path]:

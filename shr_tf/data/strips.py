@@ -5,10 +5,9 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from shr_tf.data.layouts import Sample
-from shr_tf.data.matching import name_some
 from shr_tf.errors import ShrError
 from shr_tf.images import read_rgb, read_size
-from shr_tf.images.folders import Listing
+from shr_tf.images.folders import Listing, name_some
 from shr_tf.images.formats import BY_SUFFIX
 
 DESCRIPTION = "strips of clean, glare and mask, or a list file of them (SD1, SD2, RD)"

@@ -1,7 +1,7 @@
 """Finding the images in a folder, among whatever else is there."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +36,12 @@ def walk(folder: str | Path) -> Iterator[Listing]:
     if not Path(folder).is_dir():
         raise ShrError(f"{folder}: no such folder")
     return _walk(Path(folder), frozenset())
+
+
+def name_some(items: Sequence[object], limit: int = 5) -> str:
+    """The first few files, for a message that must stay one line."""
+    rest = f" and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + rest
 
 
 def is_camera_raw(path: Path) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from shr_tf.errors import ShrError
 
 MAX_PIXELS = 200_000_000
+ANIMATION = "animations are not supported: save the frames as separate images"
 
 
 @dataclass(frozen=True)
