@@ -1,0 +1,37 @@
+"""`shr import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shr_tf.errors import ShrError
+from shr_tf.files import atomic
+from shr_tf.startup import start_keras_quietly
+from shr_tf.terminal import say
+
+
+def import_(
+    checkpoint: Annotated[
+        Path, typer.Argument(metavar="CHECKPOINT.pth", help="A DHAN-SHR checkpoint from PyTorch.")
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE.keras", help="The model to write.")
+    ],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the model file if it exists.")
+    ] = False,
+) -> None:
+    """Turn the DHAN-SHR authors' weights into a Keras model. No code from the file is run."""
+    if out.suffix != ".keras":
+        raise ShrError(f"the output must end in .keras, got {out}")
+    if out.exists() and not overwrite:
+        raise ShrError(f"{out} exists; pass --overwrite to replace it")
+    start_keras_quietly()
+    from shr_tf.importing.dhan import import_dhan
+
+    model = import_dhan(checkpoint)
+    with atomic(out) as partial:
+        model.save(partial)
+    size = f"width {model.options['width']}, {model.count_params():,} parameters"
+    say(f"wrote {out}: DHAN-SHR, {size}")

@@ -1,0 +1,1 @@
+"""Bringing in weights that were trained elsewhere."""
