@@ -102,4 +102,5 @@ def _order(count: int, seed: int, epoch: int) -> np.ndarray:
 
 
 def _stack(crops: list[list[np.ndarray]]) -> list[np.ndarray]:
-    return [np.divide(np.stack(kind), 255, dtype=np.float32) for kind in zip(*crops, strict=True)]
+    batches = [np.stack(kind, dtype=np.float32) for kind in zip(*crops, strict=True)]
+    return [np.divide(batch, 255, out=batch) for batch in batches]

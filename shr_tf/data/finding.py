@@ -43,7 +43,8 @@ def find_test_pairs(root: str | Path) -> list[Pair]:
 def find_clients(root: str | Path) -> dict[str, Path]:
     """The client folders by name, if `root` holds two or more data sets and is none itself."""
     places = _find_sets(Path(root))
-    if () in places:
+    # A test/ or val/ folder beside the clients is common to all, and makes no set of `root`.
+    if any(pair.official_split in (None, "train") for pair in places.pop((), [])):
         return {}
     clients = {name: Path(root, name) for name in sorted({place[0] for place in places})}
     return clients if len(clients) > 1 and all(map(Path.is_dir, clients.values())) else {}

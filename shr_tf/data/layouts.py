@@ -113,7 +113,7 @@ def _has_subfolders(folder: Path) -> bool:
 
 
 def _images_below(folder: Path) -> Named:
-    images = {}
+    images: Named = {}
     for listing in walk(folder):
         scene = "".join(f"{part}/" for part in listing.folder.relative_to(folder).parts)
         images |= {listing.folder / name: scene + _stem(name) for name in listing.images}

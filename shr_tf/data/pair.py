@@ -1,12 +1,14 @@
 """One sample on disk: a picture with glare, the same without, and perhaps a mask."""
 
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
 from shr_tf.errors import ShrError
-from shr_tf.images import read_rgb, read_size
+from shr_tf.images import read_photo, read_rgb, read_size
+from shr_tf.images.pixels import white
 
 # Where a set has no masks, glare is whatever is brighter than its target by a tenth of the range.
 GLARE_LEVELS = 25
@@ -34,7 +36,9 @@ class Pair:
 
     def read_stored(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Like `read`, but the mask is None if the set has none."""
-        images = [read_rgb(path) for path in self._files()]
+        images = [read_rgb(path) for path in (self.glare, self.clean) if path]
+        if self.mask:  # Usually grey, and slow to spread over three channels for nothing.
+            images.append(read_photo(self.mask).colour)
         self._check([(image.shape[1], image.shape[0]) for image in images])
         if self.clean is None:
             clean, glare, mask = map(np.ascontiguousarray, np.split(images[0], 3, axis=1))
@@ -49,11 +53,16 @@ class Pair:
         return [path for path in (self.glare, self.clean, self.mask) if path]
 
     def _check(self, sizes: list[tuple[int, int]]) -> None:
-        if self.clean is None and sizes[0][0] % 3:
-            raise ShrError(f"{self.glare}: a width of {sizes[0][0]} is not three equal panels")
+        width, height = sizes[0]
+        if self.clean is None and not has_strip_shape(width, height):
+            raise ShrError(f"{self.glare}: {width}x{height} is not a strip of three equal panels")
         if len(set(sizes)) > 1:
             files = zip(self._files(), sizes, strict=True)
             raise ShrError("sizes differ: " + ", ".join(f"{p} is {w}x{h}" for p, (w, h) in files))
+
+
+def has_strip_shape(width: int, height: int) -> bool:
+    return width % 3 == 0 and width > 1.5 * height
 
 
 def derive_mask(glare: np.ndarray, clean: np.ndarray) -> np.ndarray:
@@ -62,6 +71,6 @@ def derive_mask(glare: np.ndarray, clean: np.ndarray) -> np.ndarray:
 
 
 def _binarise(mask: np.ndarray) -> np.ndarray:
-    level = np.maximum(np.maximum(mask[..., 0], mask[..., 1]), mask[..., 2])
-    # Labelling tools write 0 and 1; everything else, soft masks too, runs from 0 to 255.
-    return level > (0 if level.max() == 1 else 127)
+    level = reduce(np.maximum, np.moveaxis(mask, 2, 0))
+    # Labelling tools write 0 and 1; everything else, soft masks too, runs from black to white.
+    return level > (1 if level.max() == 1 else white(level.dtype)) / 2

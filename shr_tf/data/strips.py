@@ -5,6 +5,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from shr_tf.data.layouts import Sample
+from shr_tf.data.pair import has_strip_shape
 from shr_tf.errors import ShrError
 from shr_tf.images import read_rgb, read_size
 from shr_tf.images.folders import Listing, name_some
@@ -58,7 +59,7 @@ def _is_strip(path: Path) -> bool:
         width, height = read_size(path)
     except ShrError:
         return False
-    if width % 3 or width < 1.5 * height:
+    if not has_strip_shape(width, height):
         return False
     clean, glare, mask = np.split(read_rgb(path).astype(np.int16), 3, axis=1)
     if np.ptp(mask, axis=2).mean() > _NOISE / 4:

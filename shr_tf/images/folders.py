@@ -38,6 +38,17 @@ def walk(folder: str | Path) -> Iterator[Listing]:
     return _walk(Path(folder), frozenset())
 
 
+def is_image(entry: Path | os.DirEntry[str]) -> bool:
+    # A damaged file with an image's name counts, so that it is reported rather than passed over.
+    if entry.name[entry.name.rfind(".") :].lower() in BY_SUFFIX:
+        return True
+    path = Path(entry)
+    if is_camera_raw(path) or not entry.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return format_of_content(file.read(SIGNATURE_BYTES)) is not None
+
+
 def name_some(items: Sequence[object], limit: int = 5) -> str:
     """The first few files, for a message that must stay one line."""
     rest = f" and {len(items) - limit} more" if len(items) > limit else ""
@@ -60,18 +71,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Listing]:
             if entry.is_dir():
                 listing.subfolders.append(entry.name)
             else:
-                (listing.images if _is_image(entry) else listing.others).append(entry.name)
+                (listing.images if is_image(entry) else listing.others).append(entry.name)
     yield listing
     for name in listing.subfolders:
         yield from _walk(folder / name, above | {real})
-
-
-def _is_image(entry: os.DirEntry[str]) -> bool:
-    # A damaged file with an image's name counts, so that it is reported rather than passed over.
-    if entry.name[entry.name.rfind(".") :].lower() in BY_SUFFIX:
-        return True
-    path = Path(entry)
-    if is_camera_raw(path) or not entry.is_file() or not os.access(path, os.R_OK):
-        return False
-    with path.open("rb") as file:
-        return format_of_content(file.read(SIGNATURE_BYTES)) is not None

@@ -27,17 +27,18 @@ class Metadata:
     text: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def from_info(cls, info: Mapping[Any, Any], text: Mapping[str, str] | None = None) -> Self:
-        """From the `info` of a Pillow or pillow-heif image, and a PNG's `text`."""
+    def from_info(cls, info: Mapping[Any, Any], with_text: bool = False) -> Self:
+        """From the `info` of a Pillow or pillow-heif image. A PNG's holds its text too."""
         xmp = info.get("xmp") or b""
         across, down = map(float, info.get("dpi") or (0, 0))
         block = info.get("exif") or bytes.fromhex(info.get(_PNG_EXIF_KEY, "").split("\n", 3)[-1])
+        text = {k: v for k, v in info.items() if with_text and isinstance(v, str)}
         return cls(
             exif=block.removeprefix(exif.PREFIX),
             xmp=xmp.encode() if isinstance(xmp, str) else xmp,
             icc=info.get("icc_profile") or b"",
             dpi=(across, down) if across > 0 and down > 0 else None,
-            text={k: v for k, v in (text or {}).items() if k not in (PNG_XMP_KEY, _PNG_EXIF_KEY)},
+            text={k: v for k, v in text.items() if k not in (PNG_XMP_KEY, _PNG_EXIF_KEY)},
         )
 
     def to_info(self) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def from_pil(image: Image.Image) -> Photo:
     info = image.info
     if image.getexif().get(Tag.Orientation, 1) != Metadata.from_info(info).orientation:
         info = {**info, "exif": image.getexif().tobytes()}  # Edited since it was opened.
-    return decode(image, Metadata.from_info(info, getattr(image, "text", None)), Origin())
+    return decode(image, Metadata.from_info(info, with_text=image.format == "PNG"), Origin())
 
 
 def to_pil(photo: Photo) -> Image.Image:
@@ -46,7 +46,7 @@ def to_pil(photo: Photo) -> Image.Image:
     else:
         image = encodable(photo.with_depth(np.uint8))
     metadata = photo.metadata.without_thumbnails().upright()
-    image.info = {**metadata.text, **metadata.to_info()}
+    image.info.update(metadata.text, **metadata.to_info())
     return image
 
 

@@ -1,5 +1,6 @@
 """The one writer. A file appears whole or not at all."""
 
+import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -33,7 +34,12 @@ def write_pages(pages: Iterable[Photo], path: Path, format: Format | None = None
             yield page
 
     with atomic(path) as partial, partial.open("wb") as file:
-        codec_for(target).write(fitted(), file)
+        try:
+            codec_for(target).write(fitted(), file)
+        except ShrError:
+            raise
+        except (ValueError, TypeError, RuntimeError, struct.error) as error:
+            raise ShrError(f"{path}: cannot be encoded as {target.name} ({error})") from error
     return dropped
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shr_tf.errors import ShrError
 from shr_tf.images import read_header
-from shr_tf.images.folders import walk
+from shr_tf.images.folders import is_image, walk
 from shr_tf.images.formats import Format, format_of_name
 from shr_tf.images.writing import check_page_count
 
@@ -31,7 +31,7 @@ class Plan:
     refused: dict[Path, str] = field(default_factory=dict)
     """Inputs that cannot be cleaned, each with a message that names it and says why."""
     strays: list[Path] = field(default_factory=list)
-    """Files in the folders that are no images."""
+    """Files that are no images."""
 
 
 def plan_batch(
@@ -91,6 +91,9 @@ def _mirrored(inputs: Sequence[Path], out: Path, plan: Plan) -> Iterator[tuple[P
         if given.is_dir():
             mirror = out if len(inputs) == 1 else out / name
             files = [(f, mirror / f.relative_to(given)) for f in _images_in(given, out, plan)]
+        elif len(inputs) > 1 and given.exists() and not is_image(given):  # As from `*` in a shell.
+            plan.strays.append(given)
+            continue
         else:
             files = [(given, out / name)]
         for source, output in files:
@@ -114,10 +117,12 @@ def _distinct_names(inputs: Sequence[Path]) -> dict[Path, Path]:
 def _images_in(folder: Path, out: Path, plan: Plan) -> Iterator[Path]:
     results = out.resolve()
     for listing in walk(folder):
-        # With the results inside the input folder, a second run must not clean them again.
-        listing.subfolders[:] = [
-            name for name in listing.subfolders if (listing.folder / name).resolve() != results
-        ]
+        for below in [listing.folder / name for name in listing.subfolders]:
+            if not os.access(below, os.R_OK | os.X_OK):
+                plan.refused[below] = f"{below}: Permission denied"
+            # With the results inside the input folder, a second run must not clean them again.
+            if below in plan.refused or below.resolve() == results:
+                listing.subfolders.remove(below.name)
         plan.strays += [listing.folder / name for name in listing.others]
         yield from (listing.folder / name for name in listing.images)
 

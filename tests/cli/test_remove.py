@@ -65,6 +65,12 @@ def test_a_folder_is_mirrored_past_strays_and_damage(shr_remove):
     assert len(json.loads(Path("r.json").read_text())["failed"]) == 2
 
 
+def test_a_stray_from_a_wildcard_is_skipped(shr_remove):
+    photos("a.png")
+    Path("notes.txt").write_text("hello")
+    assert (shr_remove("a.png", "notes.txt", "-o", "out")[0], files("out")) == (0, {"a.png"})
+
+
 def test_inputs_of_one_name_get_separate_outputs(shr_remove):
     photos("a/x.png", "b/x.png", "b/y.png")
     assert shr_remove("a/x.png", "b/x.png", "b/y.png", "b/../b/y.png", "-o", "one")[0] == 0

@@ -162,3 +162,17 @@ def test_a_folder_of_clients_is_a_federation(tmp_path):
     for split, pairs in find_splits(tmp_path).items():
         theirs = [pair.glare for folder in clients.values() for pair in find_pairs(folder, split)]
         assert sorted(pair.glare for pair in pairs) == sorted(theirs)
+
+
+def test_clients_may_share_a_test_folder(tmp_path):
+    for n, name in enumerate(["bank", "shop", "test"]):
+        downloads.plain(tmp_path / name, [n])
+    assert list(find_clients(tmp_path)) == ["bank", "shop"]
+    assert 2 in numbers(find_test_pairs(tmp_path))
+
+
+def test_a_stray_photo_among_strips_is_named(tmp_path):
+    downloads.strips(tmp_path)
+    save(tmp_path / "SD1/train/preview.png", noise(24, 30))
+    with pytest.raises(ShrError, match=r"preview\.png: 30x24 is not a strip"):
+        find_splits(tmp_path)

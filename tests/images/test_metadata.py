@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pillow_heif
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps, IptcImagePlugin, JpegImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
-from PIL.PngImagePlugin import PngInfo
+from PIL.PngImagePlugin import PngInfo, putchunk
 
 from shr_tf.images import Metadata, Photo, read_photo, read_rgb, read_size, write_photo
 from tests.images.samples import ICC, XMP, camera_exif, exif_with_thumbnail, noise, save, scene
@@ -133,3 +135,13 @@ def test_a_format_says_what_it_dropped(tmp_path, suffix, expected):
     metadata = Metadata(camera_exif().tobytes()[6:], icc=ICC, dpi=(72, 72), text={"a": "b"})
     photo = Photo(noise(dtype=np.uint16), metadata=metadata)
     assert write_photo(photo, tmp_path / f"a{suffix}") == expected
+
+
+def test_png_metadata_after_the_pixels_counts(tmp_path):
+    late = io.BytesIO()
+    putchunk(late, b"tEXt", b"Title\0Card")
+    putchunk(late, b"eXIf", camera_exif(6).tobytes()[6:])
+    content = save(path := tmp_path / "a.png", scene()).read_bytes()
+    path.write_bytes(content[:-12] + late.getvalue() + content[-12:])
+    result = Image.open(rewrite(path))
+    assert (result.text, result.size) == ({"Title": "Card"}, (48, 64))

@@ -159,6 +159,14 @@ def test_heic_keeps_depth_alpha_and_losslessness(tmp_path):
         np.testing.assert_array_equal(after, before)
 
 
+def test_every_image_of_a_heic_is_kept(tmp_path):
+    pages = [noise(), noise(16, 16, seed=1)]
+    write_pages(map(Photo, pages), tmp_path / "burst.heic")
+    kept = pillow_heif.open_heif(rewritten(tmp_path / "burst.heic")[0])
+    for result, page in zip(kept, pages, strict=True):
+        np.testing.assert_array_equal(result, page)
+
+
 @pytest.mark.parametrize("suffix", [".webp", ".avif"])
 def test_lossy_files_keep_alpha_exactly(tmp_path, suffix):
     source = save(tmp_path / f"a{suffix}", np.dstack([scene(), noise(48, 64, 0)]), quality=60)

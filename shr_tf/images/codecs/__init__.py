@@ -4,12 +4,17 @@ They open Pillow's plugins directly, because `Image.open` applies a process-wide
 below ours and is not a library's to change.
 """
 
+import logging
 from collections.abc import Iterator
 from importlib import import_module
 from typing import BinaryIO, Protocol, cast
 
 from shr_tf.images.formats import Format
 from shr_tf.images.photo import Header, Photo
+
+# These remark on harmless quirks, which Python prints if a logger has no handler. Damage raises.
+for _library in ("imagecodecs", "tifffile"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 class Codec(Protocol):

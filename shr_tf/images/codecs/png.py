@@ -1,23 +1,27 @@
-"""PNG. Pillow cuts 16-bit colour to 8 bits, so those pixels go through imagecodecs."""
+"""PNG. Pillow handles the metadata, and imagecodecs the pixels: faster, and with all 16 bits."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from io import BytesIO
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import numpy as np
+import imagecodecs
 from PIL import Image
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from shr_tf.images.formats import PNG
 from shr_tf.images.metadata import PNG_XMP_KEY, Metadata
 from shr_tf.images.photo import Header, Origin, Photo
-from shr_tf.images.pillow import decode, encodable, header_of
+from shr_tf.images.pillow import header_of
 from shr_tf.images.pixels import upright_view
 
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_REQUIRED_CHUNKS = (b"IHDR", b"IDAT", b"IEND")
 _COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
-_DEPTH_BYTE = 24
-_END_OF_HEADER = 33
+_START_OF_PIXELS = b"\0\0\0\0IDAT"
+
+Chunk = tuple[bytes, memoryview]
+"""Its type, and all of its bytes."""
 
 
 def header(file: BinaryIO) -> Header:
@@ -30,55 +34,45 @@ def read(file: BinaryIO) -> Iterator[Photo]:
 
 def write(pages: Iterator[Photo], file: BinaryIO) -> None:
     (photo,) = pages
-    options = _options(photo)
-    if photo.colour.dtype == np.uint8:
-        encodable(photo).save(file, "PNG", **options)
-        return
-    import imagecodecs
-
-    # Pillow writes the metadata for a one-pixel stand-in, and its chunks move to the real file.
-    stand_in = BytesIO()
-    Image.new("L", (1, 1)).save(stand_in, "PNG", **options)
-    *_, (_, last) = _leading_chunks(stand_in.getvalue())
     pixels = photo.to_array()
     pixels = pixels.ravel().reshape(pixels.shape)  # Plain strides, even on an axis of length 1.
-    encoded = memoryview(imagecodecs.png_encode(pixels, level=3))
-    file.write(encoded[:_END_OF_HEADER])
-    file.write(stand_in.getvalue()[_END_OF_HEADER : last.stop + 4])
-    file.write(encoded[_END_OF_HEADER:])
+    # On photos, this is several times faster than the defaults and about as small.
+    encoded = imagecodecs.png_encode(pixels, level=4, filter=imagecodecs.PNG.FILTER.UP)
+    first, *rest = (chunk for _, chunk in _chunks(encoded))
+    file.writelines([_SIGNATURE, first, *_metadata_chunks(photo), *rest])
 
 
 def _decode(content: bytes) -> Photo:
-    image = PngImageFile(BytesIO(content))
-    image.load()  # Metadata may follow the pixels.
-    metadata = Metadata.from_info(image.info, image.text)
-    chunks = {kind: content[at] for kind, at in _leading_chunks(content) if kind in _COLOUR_CHUNKS}
-    origin = Origin(PNG, settings={"chunks": chunks})
-    if content[_DEPTH_BYTE] < 16:
-        return decode(image, metadata, origin)
-    del image
-    import imagecodecs
-
-    pixels = upright_view(imagecodecs.png_decode(content), metadata.orientation)
-    return replace(Photo.from_array(pixels), metadata=metadata, origin=origin)
+    chunks = _chunks(content)
+    # Metadata may follow the pixels. Moved ahead of them, Pillow reads it without decoding.
+    leading = [chunk for kind, chunk in chunks if kind not in (b"IDAT", b"IEND")]
+    info = PngImageFile(BytesIO(b"".join([_SIGNATURE, *leading, _START_OF_PIXELS]))).info
+    metadata = Metadata.from_info(info, with_text=True)
+    colour = {kind: bytes(chunk[8:-4]) for kind, chunk in chunks if kind in _COLOUR_CHUNKS}
+    photo = Photo.from_array(upright_view(imagecodecs.png_decode(content), metadata.orientation))
+    return replace(photo, metadata=metadata, origin=Origin(PNG, settings={"colour": colour}))
 
 
-def _options(photo: Photo) -> dict[str, Any]:
+def _metadata_chunks(photo: Photo) -> list[memoryview]:
+    """As Pillow writes them for a one-pixel stand-in."""
     metadata = photo.metadata
-    chunks = PngInfo()
-    for kind, content in photo.origin.settings.get("chunks", {}).items():
-        chunks.add(kind, content)
+    extra = PngInfo()
+    for kind, content in photo.origin.settings.get("colour", {}).items():
+        extra.add(kind, content)
     for key, value in metadata.text.items():
-        chunks.add_text(key, value)
+        extra.add_text(key, value)
     if metadata.xmp:
-        chunks.add_itxt(PNG_XMP_KEY, metadata.xmp)
-    return {"pnginfo": chunks, **metadata.to_info()}
+        extra.add_itxt(PNG_XMP_KEY, metadata.xmp)
+    stand_in = BytesIO()
+    Image.new("L", (1, 1)).save(stand_in, "PNG", pnginfo=extra, **metadata.to_info())
+    return [chunk for kind, chunk in _chunks(stand_in.getvalue()) if kind not in _REQUIRED_CHUNKS]
 
 
-def _leading_chunks(content: bytes) -> Iterator[tuple[bytes, slice]]:
-    """The type of each chunk before the pixels, and where its data lies."""
-    start = 8
-    while (kind := content[start + 4 : start + 8]) not in (b"IDAT", b""):
-        end = start + 8 + int.from_bytes(content[start : start + 4])
-        yield kind, slice(start + 8, end)
-        start = end + 4
+def _chunks(content: bytes | bytearray) -> list[Chunk]:
+    view, start = memoryview(content), len(_SIGNATURE)
+    chunks: list[Chunk] = []
+    while start < len(view) and not (chunks and chunks[-1][0] == b"IEND"):
+        end = start + 12 + int.from_bytes(view[start : start + 4])
+        chunks.append((bytes(view[start + 4 : start + 8]), view[start:end]))
+        start = end
+    return chunks

@@ -158,7 +158,7 @@ def _compress(band: np.ndarray) -> bytes:
     band = np.ascontiguousarray(band)
     if band.dtype.kind != "f":
         band = imagecodecs.delta_encode(band, axis=1)
-    return bytes(imagecodecs.deflate_encode(band, level=3))
+    return bytes(imagecodecs.deflate_encode(band.tobytes(), level=3))
 
 
 def _tags(photo: Photo, rows_per_strip: int, strip_lengths: list[int]) -> Image.Exif:
