@@ -4,10 +4,12 @@ from typing import Any
 
 from shr_tf.errors import ShrError
 from shr_tf.models.attgan import AttGAN
+from shr_tf.models.compact import Compact
 from shr_tf.models.restorer import Restorer
 
 ARCHITECTURES: dict[str, type[Restorer]] = {
     "attgan": AttGAN,
+    "compact": Compact,
 }
 
 

@@ -1,0 +1,142 @@
+"""Glossy things: highlights rendered onto photos, and onto shaded solids."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from shr_tf.synth import surfaces
+from shr_tf.synth.assets import Assets, pattern
+from shr_tf.synth.chance import blur, colour, coloured, log_uniform, mix, pick, tint
+from shr_tf.synth.documents import flat_glare, light_unevenly
+from shr_tf.synth.layouts import label
+from shr_tf.synth.lights import OUTLINES, Lamp, environment_reflection
+from shr_tf.synth.scene import Scene
+from shr_tf.synth.solids import random_solid
+
+
+def object_scene(rng: Generator, size: int, assets: Assets) -> Scene:
+    stage = pick(rng, (_still_life, _still_life, _varnished_photo, _varnished_photo, _glazed_photo))
+    return stage(rng, size, assets)
+
+
+def _glazed_photo(rng: Generator, size: int, assets: Assets) -> Scene:
+    """A print, a shop sign or anything behind glass: broad, smooth veils."""
+    photo = assets.picture(rng, size, size)
+    gloss = np.ones((size, size), np.float32)
+    return Scene(photo, flat_glare(rng, rng.integers(size, size=(3, 2)), gloss))
+
+
+def _varnished_photo(rng: Generator, size: int, assets: Assets) -> Scene:
+    """A photo whose highlights follow its own structure, or a wrapping of film."""
+    photo = (
+        assets.picture(rng, size, size) if rng.random() < 0.8 else _paint(rng, size, size, assets)
+    )
+    shape = (size, size)
+    tilt = surfaces.flat(shape) * rng.uniform(0.2, 1.2) + surfaces.waves(rng, shape) * 0.08
+    wrapped = rng.random() < 0.45
+    if wrapped:
+        creases = surfaces.wrinkles(rng, shape)
+        tilt += creases * log_uniform(rng, 0.08, 0.4)
+        # Creases show without glare too, and those marks must stay.
+        shade = np.exp(np.clip(creases[rng.integers(2)], -2, 2) * rng.uniform(0, 0.13))
+        photo = photo * cv2.merge([shade] * 3) * 0.9
+    else:
+        tilt += surfaces.relief(photo, size * log_uniform(rng, 0.008, 0.05)) * rng.uniform(
+            0.05, 0.3
+        )
+    if rng.random() < 0.5:
+        tilt += surfaces.relief(photo, rng.uniform(0.6, 1.5)) * log_uniform(rng, 0.01, 0.08)
+    if rng.random() < 0.4:
+        tilt += surfaces.grain(rng, shape) * log_uniform(rng, 0.01, 0.08)
+
+    y, x = rng.integers(size, size=2)
+    light = np.zeros(shape, np.float32)
+    for _ in range(pick(rng, (1, 1, 2))):
+        centre = tilt[:, y, x] * rng.uniform(1, 1.5) + rng.normal(0, 0.03, 2)
+        lamp = Lamp(pick(rng, list(OUTLINES)), centre, log_uniform(rng, 0.005, 0.06))
+        light += lamp.reflection(rng, tilt, log_uniform(rng, 0.02, 0.16))
+    if rng.random() < 0.25:
+        light *= surfaces.speckle(rng, shape)
+    if rng.random() < (0.35 if wrapped else 0.75):
+        light *= _same_material(rng, photo, x, y)
+    return Scene(photo, coloured(light * log_uniform(rng, 0.3, 3), tint(rng, 0.07)))
+
+
+def _same_material(rng: Generator, photo: np.ndarray, x: int, y: int) -> np.ndarray:
+    """Where the colour is like that at (x, y), so that highlights end at an object's edge."""
+    smooth = blur(photo, 1.2)
+    distance = cv2.transform(np.abs(smooth - smooth[y, x]), np.ones((1, 3)))
+    return np.clip((rng.uniform(0.25, 0.7) - distance) * 6, 0, 1)
+
+
+def _still_life(rng: Generator, size: int, assets: Assets) -> Scene:
+    """Solids whose shading and highlights come from the same light. Some are matte."""
+    towards = np.append(rng.normal(0, 0.45, 2), 1)
+    towards /= np.linalg.norm(towards)
+    halfway = towards + np.array([0, 0, 1])
+    halfway = halfway[:2] / np.linalg.norm(halfway)
+    lamps = [
+        Lamp(pick(rng, ["circle"] * 6 + list(OUTLINES)), centre, log_uniform(rng, 0.008, 0.12))
+        for centre in [halfway, *rng.normal(0, 0.3, (pick(rng, (0, 0, 0, 1, 2)), 2))]
+    ]
+    radiance = assets.environment(rng) if assets.environments and rng.random() < 0.25 else None
+
+    studio = rng.random() < 0.3  # One lamp in a dark room, often with a linear camera.
+    ambient = rng.uniform(0, 0.08) if studio else rng.uniform(0.1, 0.6)
+    shading_power = rng.uniform(0.5, 1.1) if studio else rng.uniform(0.45, 0.7)
+    if studio:
+        clean = coloured(np.ones((size, size), np.float32), colour(rng, (0, 0.5), (0, 0.08)))
+        clean *= rng.integers(2)
+    else:
+        clean = light_unevenly(rng, _paint(rng, size, size, assets))
+    specular = np.zeros_like(clean)
+
+    count = pick(rng, (1, 1, 2, 3, 4, 7))
+    closeness = pick(rng, (1, 1, 2.2)) * size / count**0.5
+    for index in range(count):
+        solid = random_solid(rng, size, closeness * log_uniform(rng, 0.22, 0.7))
+        depth = 1 / np.sqrt(1 + solid.slope[0] ** 2 + solid.slope[1] ** 2)
+        tilt = solid.slope * depth
+        x, y, z = towards.tolist()
+        facing = np.maximum(tilt[0] * x + tilt[1] * y + depth * z, 0)
+        shading = (ambient + (1 - ambient) * facing) ** shading_power
+        body = _paint(rng, *depth.shape, assets) * cv2.merge([shading] * 3)
+
+        shine = np.zeros_like(body)
+        if index == count - 1 or rng.random() < 0.75:
+            roughness = log_uniform(rng, 0.02, 0.22)
+            if radiance is None:
+                light = sum(lamp.reflection(rng, tilt, roughness) for lamp in lamps)
+                shine = cv2.merge([light] * 3)
+            else:
+                shine = environment_reflection(rng, radiance, tilt, roughness)
+            # A rough surface spreads the same light more thinly.
+            strength = log_uniform(rng, 0.25, 2.5) * (0.06 / roughness) ** 0.6
+            finish = surfaces.speckle(rng, depth.shape) if rng.random() < 0.4 else 1
+            shine *= cv2.merge([np.minimum(facing * 4, 1) * finish * strength] * 3)
+
+        coverage = np.zeros((size, size), np.float32)
+        coverage[solid.window] = solid.coverage
+        clean *= cv2.merge([_shadow(rng, coverage, towards)] * 3)
+        clean[solid.window] = mix(clean[solid.window], body, solid.coverage)
+        specular[solid.window] = mix(specular[solid.window], shine, solid.coverage)
+
+    exposure = log_uniform(rng, 0.3, 1.1) if studio else 1.0
+    return Scene(clean * np.float32(exposure), specular * tint(rng, 0.06))
+
+
+def _paint(rng: Generator, height: int, width: int, assets: Assets) -> np.ndarray:
+    choice = rng.random()
+    if choice < 0.5:
+        return pattern(rng, height, width)
+    if choice < 0.8:
+        return assets.picture(rng, height, width)
+    printed = label(rng, max(width, 96), assets).pixels
+    return cv2.resize(blur(printed, 0.6), (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _shadow(rng: Generator, coverage: np.ndarray, towards_light: np.ndarray) -> np.ndarray:
+    size = len(coverage)
+    shift = np.column_stack([np.eye(2), -towards_light[:2] * size * 0.08])
+    cast = blur(cv2.warpAffine(coverage, shift, (size, size)), size * log_uniform(rng, 0.005, 0.04))
+    return 1 - cast * rng.uniform(0.1, 0.6)

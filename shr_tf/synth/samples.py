@@ -1,0 +1,72 @@
+"""Seeded samples, and folders of them."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from shr_tf.errors import ShrError
+from shr_tf.files import atomic, write_json
+from shr_tf.synth.assets import Assets
+from shr_tf.synth.camera import photograph
+from shr_tf.synth.documents import document_scene
+from shr_tf.synth.objects import object_scene
+from shr_tf.synth.scene import Sample
+from shr_tf.terminal import track
+
+KINDS = {"documents": document_scene, "objects": object_scene}
+SMALLEST_SIZE, LARGEST_SIZE = 32, 4096
+LABELS_FORMAT_VERSION = 1
+LEAST_GLARE_SHARE = 0.002
+ATTEMPTS = 50
+NO_ASSETS = Assets()
+
+
+def make_sample(
+    index: int, kind: str = "documents", size: int = 512, seed: int = 0, assets: Assets = NO_ASSETS
+) -> Sample:
+    """Sample number `index` of `seed`, which always has glare and depends on no other sample."""
+    if kind not in KINDS:
+        raise ShrError(f"unknown kind {kind!r}; choose from {', '.join(KINDS)}")
+    if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
+        raise ShrError(f"the size must be from {SMALLEST_SIZE} to {LARGEST_SIZE}, not {size}")
+    rng = np.random.default_rng([seed, index])
+    for _ in range(ATTEMPTS):
+        sample = photograph(rng, KINDS[kind](rng, size, assets))
+        if sample.mask.mean() >= LEAST_GLARE_SHARE:
+            return sample
+    raise ShrError("glare does not show on these backgrounds")
+
+
+def write_samples(
+    folder: Path,
+    count: int,
+    kind: str = "documents",
+    size: int = 512,
+    seed: int = 0,
+    assets: Assets = NO_ASSETS,
+) -> None:
+    """Write PNGs to `input/`, `target/` and `mask/`, and any text with its boxes to `text/`."""
+
+    def write(index: int) -> None:
+        sample = make_sample(index, kind, size, seed, assets)
+        name = f"{kind}-{seed}-{index:06}"
+        if sample.lines:
+            lines = [asdict(line) for line in sample.lines]
+            labels = {"format_version": LABELS_FORMAT_VERSION, "lines": lines}
+            write_json(folder / "text" / f"{name}.json", labels)
+        _write_png(folder / "mask" / f"{name}.png", sample.mask.astype(np.uint8) * 255)
+        _write_png(folder / "target" / f"{name}.png", sample.clean[..., ::-1])
+        _write_png(folder / "input" / f"{name}.png", sample.glare[..., ::-1])
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for _ in track(pool.map(write, range(count)), "Synthesising", count):
+            pass
+
+
+def _write_png(path: Path, bgr: np.ndarray) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(cv2.imencode(".png", bgr)[1].tobytes())
