@@ -1,6 +1,6 @@
 """DHAN-SHR's two blocks that blend a pixel transformer with a channel transformer."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 from keras import KerasTensor as Tensor
@@ -16,35 +16,44 @@ from shr_tf.layers.transformers import (
 
 
 class DualBlock(FeatureLayer):
-    """`share * pixel(x) + (1 - share) * channel(x)`, where the share is learned."""
+    """`share * pixel(x) + (1 - share) * channel(x)`, where the share is learned.
 
-    def add_branches(
-        self, pixel: type[Transformer], channel: type[Transformer], shape: Shape, **options: Any
-    ) -> None:
-        self.pixel = self.add_part(pixel, "pixel", shape, **options)
-        self.channel = self.add_part(channel, "channel", shape, **options)
+    Args:
+        recompute: See `Transformer`.
+    """
+
+    pixel_kind: ClassVar[type[Transformer]]
+    channel_kind: ClassVar[type[Transformer]]
+
+    def __init__(self, recompute: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.options: dict[str, Any] = {"recompute": recompute}
+
+    def build(self, input_shape: Shape) -> None:
+        self.pixel = self.add_part(self.pixel_kind, "pixel", input_shape, **self.options)
+        self.channel = self.add_part(self.channel_kind, "channel", input_shape, **self.options)
         self.share = self.add_weight((), keras.initializers.Constant(0.5), name="share")
 
-    def call(self, features: Tensor) -> Tensor:
-        return self.share * self.pixel(features) + (1 - self.share) * self.channel(features)
+    def call(self, features: Tensor, training: bool = False) -> Tensor:
+        pixel, channel = (part(features, training=training) for part in (self.pixel, self.channel))
+        return self.share * pixel + (1 - self.share) * channel
 
 
 @keras.saving.register_keras_serializable("shr_tf")
 class LocalDualBlock(DualBlock):
     """The paper's L-HD-DAT: both attentions within windows. Arguments as `WindowTransformer`."""
 
+    pixel_kind = PixelWindowTransformer
+    channel_kind = ChannelWindowTransformer
+
     def __init__(self, layout: Layout = "paper", frequency: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.options = {"layout": layout, "frequency": frequency}
-
-    def build(self, input_shape: Shape) -> None:
-        kinds = PixelWindowTransformer, ChannelWindowTransformer
-        self.add_branches(*kinds, input_shape, **self.options)
+        self.options.update({"layout": layout, "frequency": frequency})
 
 
 @keras.saving.register_keras_serializable("shr_tf")
 class GlobalDualBlock(DualBlock):
     """The paper's G-DAT: both attentions over the whole map."""
 
-    def build(self, input_shape: Shape) -> None:
-        self.add_branches(GlobalPixelTransformer, ChannelTransformer, input_shape)
+    pixel_kind = GlobalPixelTransformer
+    channel_kind = ChannelTransformer

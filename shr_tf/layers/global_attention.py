@@ -24,17 +24,20 @@ class GlobalPixelAttention(FeatureLayer):
 
     def call(self, features: Tensor) -> Tensor:
         query, key, value = (as_sequence(part) for part in self.qkv(features))
-        spread = ops.custom_gradient(_spread)(pixel_query(query, key), key, value)
-        spread = ops.reshape(ops.cast(spread, features.dtype), ops.shape(features))
-        return conv3x3(spread, self.project)
+        attended = ops.cast(spread(pixel_query(query, key), key, value), features.dtype)
+        return conv3x3(ops.reshape(attended, ops.shape(features)), self.project)
 
 
-def _spread(query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Callable]:
+def spread(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """`softmax(query keyᵀ)ᵀ value`: each pixel shares its value out among all the others.
 
-    The transpose sets this apart from ordinary attention, where each pixel gathers. A chunk of
-    queries adds to every output, and the backward pass computes its weights again.
+    The transpose sets this apart from ordinary attention, where each pixel gathers.
     """
+    return ops.custom_gradient(_spread_in_chunks)(query, key, value)
+
+
+def _spread_in_chunks(query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Callable]:
+    """A chunk of queries adds to every output. The backward pass computes its weights again."""
 
     def weights_of(queries: Tensor) -> Tensor:
         return ops.softmax(ops.einsum("bqc,bkc->bqk", queries, key))
@@ -45,7 +48,7 @@ def _spread(query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Callable
     def gradient(*args: Tensor, upstream: Tensor | None = None) -> tuple[Tensor, ...]:
         d_result = args[-1] if upstream is None else upstream
 
-        def backward(queries: Tensor, values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        def backward(queries: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
             weights = weights_of(queries)
             d_values = ops.matmul(weights, d_result)
             mean_pull = ops.sum(d_values * values, axis=-1, keepdims=True)
@@ -66,12 +69,14 @@ def _spread(query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Callable
 
 
 def _sum_chunks(function: Callable[..., Tensor], query: Tensor, value: Tensor) -> Tensor:
+    """`function(query, value)` for a function that sums over pixels, and is linear in `value`."""
+    length = ops.shape(query)[1]
+
     def add_chunk(index: Tensor, total: Tensor) -> Tensor:
         rows = index * CHUNK_SIZE + ops.arange(CHUNK_SIZE)
         inside = ops.cast(rows < length, "float32")[:, None]  # A zero value adds nothing.
         queries, values = (ops.take(part, rows % length, axis=1) for part in (query, value))
         return total + function(queries, values * inside)
 
-    length = ops.shape(query)[1]
     count = (length + CHUNK_SIZE - 1) // CHUNK_SIZE
     return ops.fori_loop(0, count, add_chunk, ops.zeros_like(value))

@@ -39,9 +39,18 @@ class GatedFeedForward(FeatureLayer):
 
 
 class Transformer(FeatureLayer):
-    """`y = x + attention(norm(x))`, then `y + feed_forward(norm(y))`."""
+    """`y = x + attention(norm(x))`, then `y + feed_forward(norm(y))`.
+
+    Args:
+        recompute: Whether training keeps only the input, and runs the layer again for its
+            gradient. That takes longer, and far less memory.
+    """
 
     attention_kind: ClassVar[type[FeatureLayer]]
+
+    def __init__(self, recompute: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.recompute = recompute
 
     def build(self, input_shape: Shape) -> None:
         options = self.attention_options()
@@ -50,7 +59,11 @@ class Transformer(FeatureLayer):
         self.feed_norm = self.add_part(DeviationNorm, "feed_norm", input_shape)
         self.feed_forward = self.add_part(GatedFeedForward, "feed_forward", input_shape)
 
-    def call(self, features: Tensor) -> Tensor:
+    def call(self, features: Tensor, training: bool = False) -> Tensor:
+        transform = keras.remat(self.transform) if training and self.recompute else self.transform
+        return transform(features)
+
+    def transform(self, features: Tensor) -> Tensor:
         features = features + self.attend(features)
         return features + self.feed_forward(self.feed_norm(features))
 

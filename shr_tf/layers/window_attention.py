@@ -65,7 +65,7 @@ class WindowAttention(FeatureLayer):
         return ops.roll(second, (self.shift,) * 2, axis=(1, 2))
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, shifted: Windows | None) -> Tensor:
-        """On tensors of (windows, pixels, channels). The second pass gives its `shifted` windows."""
+        """On tensors of (windows, pixels, channels). Only the second pass is `shifted`."""
         raise NotImplementedError
 
     def compute_output_shape(self, features_shape: Shape) -> Shape:

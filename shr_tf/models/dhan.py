@@ -41,6 +41,7 @@ class DHAN(Restorer):
         channel_blocks: Whether the stages of channel transformers are there.
         global_pixels: Whether global blocks have their pixel transformer.
         frequency: Whether frequency processors guide the window attentions.
+        recompute: Whether training runs each transformer again for its gradient, to save memory.
         working_size: See `Restorer`.
 
     Example:
@@ -49,7 +50,7 @@ class DHAN(Restorer):
         >>> model.fit(shr_tf.data.load_pairs("SHIQ", split="train"), epochs=100)
     """
 
-    batch_size = 2
+    batch_size = 4
     augmentation = Augmentation(flips=True, quarter_turns=True, resized_crops=True, mixup_alpha=0.2)
 
     def __init__(
@@ -62,6 +63,7 @@ class DHAN(Restorer):
         channel_blocks: bool = True,
         global_pixels: bool = True,
         frequency: bool = True,
+        recompute: bool = True,
         working_size: int = 512,
         **kwargs: Any,
     ) -> None:
@@ -75,12 +77,13 @@ class DHAN(Restorer):
             (False, True): ChannelWindowTransformer,
         }.get((pixel_windows, channel_windows))
         guidance = {"layout": check_layout(layout), "frequency": frequency}
+        channel = partial(ChannelTransformer, recompute=recompute)
         network = build_network(
             width,
             depth,
-            local=local and partial(local, **guidance),
-            channel=ChannelTransformer if channel_blocks else None,
-            middle=GlobalDualBlock if global_pixels else ChannelTransformer,
+            local=local and partial(local, **guidance, recompute=recompute),
+            channel=channel if channel_blocks else None,
+            middle=partial(GlobalDualBlock, recompute=recompute) if global_pixels else channel,
         )
         options = {
             "width": width,
@@ -89,6 +92,7 @@ class DHAN(Restorer):
             "channel_windows": channel_windows,
             "channel_blocks": channel_blocks,
             "global_pixels": global_pixels,
+            "recompute": recompute,
             **guidance,
         }
         super().__init__(network, working_size, ["pixel", "structure"], options, **kwargs)
