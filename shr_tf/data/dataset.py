@@ -1,6 +1,7 @@
 """The one input pipeline: seeded batches, read from disk as they are needed."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,9 @@ from shr_tf.data.augmentation import Augmentation, centre_crop
 from shr_tf.data.finding import find_pairs
 from shr_tf.data.pair import Pair
 from shr_tf.errors import ShrError
+
+# Threads that decode: half of the cores, and the rest are left to the model.
+WORKERS = min(max(1, (os.cpu_count() or 1) // 2), 8)
 
 
 class PairDataset(keras.utils.PyDataset):
@@ -84,7 +88,8 @@ def load_pairs(
     """One split of the data set in `root`, ready for `model.fit`.
 
     `split` is "train", "val", "test", or None for everything. Unless `augment` says otherwise,
-    "val" and "test" are not augmented. The other arguments are those of `PairDataset`.
+    "val" and "test" are not augmented. The other arguments are those of `PairDataset`, with
+    `workers` set to half of the cores.
 
     >>> model.fit(load_pairs("SD1"), validation_data=load_pairs("SD1", "val"))
     """
@@ -93,6 +98,7 @@ def load_pairs(
         raise ShrError(f"{root} has no pairs in its {split} split")
     if augment is None:
         augment = split not in ("val", "test")
+    pydataset_kwargs.setdefault("workers", WORKERS)
     return PairDataset(pairs, size, batch_size, seed, augment, **pydataset_kwargs)
 
 

@@ -11,7 +11,7 @@ from shr_tf.errors import ShrError
 from shr_tf.images.formats import ANIMATION, Format, check_size
 from shr_tf.images.metadata import Metadata
 from shr_tf.images.photo import CMYK, GREY, RGB, Header, Origin, Photo
-from shr_tf.images.pixels import bands, swaps_sides, to_depth
+from shr_tf.images.pixels import bands, stored_box, swaps_sides, to_depth
 
 _MODES = {GREY: "L", RGB: "RGB", CMYK: "CMYK"}
 _FLIP = Image.Transpose
@@ -61,9 +61,7 @@ def decode(image: Image.Image, metadata: Metadata, origin: Origin) -> Photo:
     mode = _plain_mode(image)
     if mode != image.mode:
         image = image.convert(mode)
-    if metadata.orientation != 1:
-        image = image.transpose(_TO_UPRIGHT[metadata.orientation])
-    pixels = _to_array(image)
+    pixels = _upright_array(image, metadata.orientation)
     if mode == "I":  # Pillow's type for some 16-bit files.
         if pixels.min() < 0 or pixels.max() > 65535:
             raise ShrError(f"pixels must fit 16 bits, got {pixels.min()} to {pixels.max()}")
@@ -77,10 +75,14 @@ def encodable(photo: Photo, orientation: int = 1) -> Image.Image:
     if photo.channels == CMYK and photo.alpha is not None:
         photo = as_rgb(photo)
     mode = _MODES[photo.channels] + ("" if photo.alpha is None else "A")
-    image = Image.frombytes(mode, photo.size, np.ascontiguousarray(photo.to_array()).data)
-    if orientation != 1:
-        # Each turn undoes itself, except that the two quarter turns undo each other.
-        image = image.transpose(_TO_UPRIGHT[{6: 8, 8: 6}.get(orientation, orientation)])
+    pixels = photo.to_array()
+    width, height = photo.size
+    image = Image.new(mode, (height, width) if swaps_sides(orientation) else photo.size, None)
+    # Each turn undoes itself, except that the two quarter turns undo each other.
+    back = {6: 8, 8: 6}.get(orientation, orientation)
+    for rows in bands(height, width):
+        band = Image.frombytes(mode, (width, rows.stop - rows.start), pixels[rows].tobytes())
+        image.paste(_turned(band, back), stored_box(rows, photo.size, orientation))
     return image
 
 
@@ -114,13 +116,16 @@ def _plain_mode(image: Image.Image) -> str:
     return ("L" if grey else "RGB") + ("A" if image.has_transparency_data else "")
 
 
-def _to_array(image: Image.Image) -> np.ndarray:
-    """Like `np.array(image)`, which would hold three copies of the pixels at once."""
-    pixels = None
-    for rows in bands(image.height, image.width):
-        band = np.asarray(image.crop((0, rows.start, image.width, rows.stop)))
-        if pixels is None:
-            pixels = np.empty((image.height, *band.shape[1:]), band.dtype.name)
-        pixels[rows] = band
-    assert pixels is not None
+def _upright_array(image: Image.Image, orientation: int) -> np.ndarray:
+    """Band by band, since turning and converting the whole would hold four copies at once."""
+    width, height = image.size[::-1] if swaps_sides(orientation) else image.size
+    corner = np.asarray(image.crop((0, 0, 1, 1)))
+    pixels = np.empty((height, width, *corner.shape[2:]), corner.dtype.name)
+    for rows in bands(height, width):
+        band = image.crop(stored_box(rows, (width, height), orientation))
+        pixels[rows] = np.asarray(_turned(band, orientation))
     return pixels
+
+
+def _turned(image: Image.Image, orientation: int) -> Image.Image:
+    return image if orientation == 1 else image.transpose(_TO_UPRIGHT[orientation])

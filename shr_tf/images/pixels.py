@@ -51,6 +51,10 @@ def to_depth(pixels: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     return converted
 
 
+def same_pixels(first: np.ndarray, second: np.ndarray) -> bool:
+    return all(np.array_equal(first[rows], second[rows]) for rows in bands(*first.shape[:2]))
+
+
 def swaps_sides(orientation: int) -> bool:
     return _TO_UPRIGHT[orientation][0]
 
@@ -58,3 +62,13 @@ def swaps_sides(orientation: int) -> bool:
 def upright_view(stored: np.ndarray, orientation: int) -> np.ndarray:
     swap, mirrored = _TO_UPRIGHT[orientation]
     return np.flip(stored.swapaxes(0, 1) if swap else stored, mirrored)
+
+
+def stored_box(rows: slice, size: tuple[int, int], orientation: int) -> tuple[int, int, int, int]:
+    """Where some rows of an upright picture of `size` lie in the stored one."""
+    swap, mirrored = _TO_UPRIGHT[orientation]
+    width, height = size
+    start, stop = (
+        (height - rows.stop, height - rows.start) if 0 in mirrored else (rows.start, rows.stop)
+    )
+    return (start, 0, stop, width) if swap else (0, start, width, stop)

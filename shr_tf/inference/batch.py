@@ -6,10 +6,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from shr_tf.errors import ShrError
 from shr_tf.images import Photo, read_pages, read_photo, write_pages, write_photo
+from shr_tf.images.pixels import same_pixels
 from shr_tf.images.writing import copy_photo
 from shr_tf.inference.cleaner import Cleaner, load_cleaner
 from shr_tf.inference.planning import Job
@@ -102,7 +101,7 @@ class _Task:
         photo = read_photo(job.source)
         clean = self._clean(photo, 0)
         same_lossy_format = photo.origin.format is job.format and not photo.origin.lossless
-        if same_lossy_format and np.array_equal(clean.colour, photo.colour):
+        if same_lossy_format and same_pixels(clean.colour, photo.colour):
             copy_photo(photo, job.source, job.output)
             return
         del photo  # Makes room for the encoder's copy.

@@ -109,10 +109,15 @@ def test_an_empty_split_is_refused(tmp_path):
         load_pairs(tmp_path, "dev")
 
 
-def test_keras_fits_on_it(pairs):
-    glare = keras.Input((None, None, 3))
-    outputs = {"image": keras.layers.Dense(3)(glare), "mask": keras.layers.Dense(1)(glare)}
-    model = keras.Model(glare, outputs)
-    model.compile(keras.optimizers.SGD(0.1), {"image": "mse", "mask": "mse"})
-    losses = model.fit(PairDataset(pairs, 16, 2), epochs=4, verbose=0).history["loss"]
-    assert losses[-1] < losses[0]
+def test_keras_fits_alike_with_any_number_of_workers(pairs):
+    def losses(workers):
+        glare = keras.Input((None, None, 3))
+        image, mask = (keras.layers.Dense(n, kernel_initializer="zeros")(glare) for n in (3, 1))
+        model = keras.Model(glare, {"image": image, "mask": mask})
+        model.compile(keras.optimizers.SGD(0.1), {"image": "mse", "mask": "mse"})
+        dataset = PairDataset(pairs, 16, 2, workers=workers)
+        return model.fit(dataset, epochs=4, verbose=0).history["loss"]
+
+    alone = losses(1)
+    assert alone[-1] < alone[0]
+    assert losses(3) == pytest.approx(alone)

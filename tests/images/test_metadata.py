@@ -30,7 +30,8 @@ def displayed(path):
 
 
 @pytest.mark.parametrize("suffix", WITH_EXIF)
-def test_a_turned_photo_displays_as_before(tmp_path, suffix):
+def test_a_turned_photo_displays_as_before(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr("shr_tf.images.pixels._BAND_PIXELS", 700)  # Several, and a short last one.
     for orientation in range(1, 9):
         source = save(tmp_path / f"a{suffix}", scene(), exif=camera_exif(orientation).tobytes())
         expected = displayed(source)
