@@ -9,7 +9,7 @@ from shr_tf.terminal import say, track
 
 
 def remove(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images or folders.")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT", help="Images or folders.")],
     out: Annotated[
         str,
         typer.Option("--out", "-o", metavar="OUT", help="A file for one file, else a folder."),
