@@ -40,12 +40,15 @@ def psnr(target: np.ndarray, result: np.ndarray, region: np.ndarray | None = Non
 def ssim_map(target: np.ndarray, result: np.ndarray) -> np.ndarray:
     """The channels' mean similarity around each pixel, less a border of `RADIUS` pixels."""
     height, width, _ = target.shape
-    if min(height, width) < len(WINDOW):
-        side = len(WINDOW)
-        raise ShrError(f"SSIM needs at least {side}x{side} pixels, got {width}x{height}")
+    check_size(height, width)
     tops = range(0, height - 2 * RADIUS, STRIP_ROWS)
     strips = [slice(top, top + STRIP_ROWS + 2 * RADIUS) for top in tops]
     return np.concatenate([_ssim_strip(target[rows], result[rows]) for rows in strips])
+
+
+def check_size(height: int, width: int) -> None:
+    if min(height, width) < (side := len(WINDOW)):
+        raise ShrError(f"SSIM needs at least {side}x{side} pixels, got {width}x{height}")
 
 
 def _ssim_strip(target: np.ndarray, result: np.ndarray) -> np.ndarray:

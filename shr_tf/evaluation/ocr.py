@@ -21,6 +21,8 @@ class TextLine:
     box: np.ndarray
     """Four (x, y) corners in pixels, clockwise from the text's top left."""
     confidence: float = 1.0
+    cut: tuple[bool, bool] = (False, False)
+    """For a label: whether the image's edge may hide more of the line, before and after it."""
 
 
 class TextReader:
@@ -62,7 +64,8 @@ class TextReader:
 
     def __call__(self, rgb: np.ndarray) -> list[TextLine]:
         """The lines of text in a uint8 RGB array, from top to bottom."""
-        (page,) = self._pipeline.predict(np.ascontiguousarray(rgb[..., ::-1]))
+        with np.printoptions():  # PaddleOCR changes them for the whole process.
+            (page,) = self._pipeline.predict(np.ascontiguousarray(rgb[..., ::-1]))
         found = zip(page["rec_texts"], page["rec_polys"], page["rec_scores"], strict=True)
         return [
             TextLine(text, np.asarray(box, np.float32), float(confidence))
@@ -78,7 +81,8 @@ def _model_name(folder: Path) -> str:
         if not (folder / name).is_file():
             raise ShrError(f"no such OCR model file: {folder / name}")
     try:
-        return yaml.safe_load((folder / "inference.yml").read_bytes())["Global"]["model_name"]
+        config = yaml.load((folder / "inference.yml").read_bytes(), yaml.CSafeLoader)
+        return config["Global"]["model_name"]
     except (yaml.YAMLError, KeyError, TypeError) as error:
         raise ShrError(f"{folder / 'inference.yml'} states no Global.model_name") from error
 
@@ -94,10 +98,9 @@ def _import_paddleocr() -> Any:
         return cv2.__version__ if name == "opencv-contrib-python" else installed(name)
 
     try:
-        # It also changes how NumPy prints, for the whole process.
-        with mock.patch("importlib.metadata.version", version), np.printoptions():
+        with mock.patch("importlib.metadata.version", version):
             import paddleocr
     except ModuleNotFoundError as error:
-        raise ShrError("reading text needs PaddleOCR: pip install 'shr-tf[ocr]'") from error
+        raise ShrError(f"--ocr needs pip install 'shr-tf[ocr]': {error}") from error
     logging.getLogger("paddlex").setLevel(logging.ERROR)
     return paddleocr

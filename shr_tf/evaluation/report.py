@@ -1,0 +1,86 @@
+"""What is scored and how, and the report that says so beside the figures."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from shr_tf.data import Pair, find_pairs, find_test_pairs
+from shr_tf.errors import ShrError
+from shr_tf.evaluation.results import Results, image_size
+from shr_tf.evaluation.scoring import Scorer
+from shr_tf.inference.cleaner import Cleaner, load_cleaner
+from shr_tf.startup import start_keras_quietly
+
+FORMAT_VERSION = 1
+LONGEST_WHOLE_SIDE = 1024  # Attention's time grows with the square of the pixels.
+
+
+def choose_pairs(data: Path, split: str | None) -> list[Pair]:
+    if split is None:
+        return find_test_pairs(data)
+    if pairs := find_pairs(data, None if split == "all" else split):
+        return pairs
+    raise ShrError(f"{data} has no pairs in its {split} split")
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path], pairs: Sequence[Pair]) -> None:
+    """Refuse, before the work, a report that would replace a folder, an input or the other one."""
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise ShrError(f"both reports would be written to {outputs[0]}")
+    files = [*inputs, *(f for p in pairs for f in (p.glare, p.clean, p.mask, p.labels) if f)]
+    for path in outputs:
+        if path.is_dir():
+            raise ShrError(f"{path} is a folder; a report needs a file name")
+        if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+            raise ShrError(f"the report would replace {path}, which is being read")
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def check_whole(pairs: Sequence[Pair]) -> None:
+    for pair in pairs:
+        height, width = image_size(pair)
+        if max(height, width) > LONGEST_WHOLE_SIDE:
+            limit = f"--whole takes sides up to {LONGEST_WHOLE_SIDE}"
+            raise ShrError(f"{pair.glare}: {limit}, got {width}x{height}")
+
+
+def load_models(
+    names: Sequence[str], whole: bool
+) -> tuple[dict[str, Cleaner], dict[str, dict[str, Any]]]:
+    """Each model's cleaner, which with `whole` scales no image, and its costs."""
+    start_keras_quietly()
+    from shr_tf.evaluation.costs import model_costs
+    from shr_tf.models.loading import load_model
+
+    cleaners, costs = {}, {}
+    for name in dict.fromkeys(names):
+        model = load_model(name)
+        # A bundled model goes by its name, to run in the form that `shr remove` runs.
+        cleaner = load_cleaner(model if name.endswith(".keras") else name)
+        cleaners[name] = replace(cleaner, working_size=LONGEST_WHOLE_SIDE) if whole else cleaner
+        costs[name] = model_costs(model)
+    return cleaners, costs
+
+
+def build_report(
+    results: Results, scorer: Scorer, costs: dict[str, dict[str, Any]], protocol: dict[str, Any]
+) -> dict[str, Any]:
+    """What `--json` writes, and what the tables are made from."""
+    sides = [max(image_size(pair)) for pair in results.pairs]
+    models = {
+        name: {
+            **costs[name],
+            "seconds": results.median_seconds(name),
+            "scaled_images": sum(side > cleaner.working_size for side in sides),
+        }
+        for name, cleaner in scorer.cleaners.items()
+    }
+    return {
+        "format_version": FORMAT_VERSION,
+        **results.summary(),
+        "models": models,
+        "protocol": {"shr_tf": version("shr-tf"), **protocol},
+        "images": results.images(),
+    }

@@ -1,0 +1,30 @@
+import keras
+import pytest
+from keras import layers, ops
+
+from shr_tf.evaluation.costs import count_multiply_adds
+
+
+def attend(image):
+    sequence = ops.reshape(image, (1, 64, 3))
+    return ops.matmul(ops.einsum("...qc,...kc->...qk", sequence, sequence), sequence)
+
+
+@pytest.mark.parametrize(
+    ("layer", "expected"),
+    [
+        (layers.Conv2D(6, 3, 2, "same"), 16 * 6 * 9 * 3),
+        (layers.Conv2D(6, 3, padding="same", groups=3), 64 * 6 * 9),
+        (layers.DepthwiseConv2D(3, padding="same", depth_multiplier=2), 64 * 6 * 9),
+        (layers.Conv2DTranspose(5, 2, 2), 64 * 3 * 4 * 5),
+        (layers.Dense(7), 64 * 3 * 7),
+        (attend, 2 * 64 * 64 * 3),
+        (
+            lambda image: ops.map(lambda row: ops.matmul(row, ops.transpose(row)), image[0]),
+            8 * 64 * 3,
+        ),
+        (keras.activations.relu, 0),
+    ],
+)
+def test_multiply_adds_are_those_counted_on_paper(layer, expected):
+    assert count_multiply_adds(layer, side=8) == expected
