@@ -10,6 +10,7 @@ from shr_tf.errors import ShrError
 from shr_tf.evaluation import lpips_weights
 from shr_tf.evaluation.lpips import PerceptualDistance
 from tests.evaluation.lpips_files import EXPECTED, build_lpips_weights, reference_images
+from tests.importing.checkpoints import opcodes, tensor_opcodes, write_archive
 
 
 @pytest.mark.parametrize("net", ["alex", "vgg"])
@@ -32,6 +33,14 @@ def test_missing_or_wrong_weights_are_an_error(alex_weights, tmp_path):
         shutil.copy(alex_weights / "alex.pth", tmp_path / name)
     with pytest.raises(ShrError, match=r"lack 'features\.0\.weight'"):
         PerceptualDistance("alex", tmp_path)
+
+
+def test_a_checkpoint_may_hold_parameters(tmp_path):
+    parameter = b"ctorch._utils\n_rebuild_parameter\n(" + tensor_opcodes("0", (3,), (1,)) + b"tR"
+    program = b"}" + opcodes("features.0.bias") + parameter + b"s"
+    write_archive(tmp_path / "saved.pth", program, {"0": np.float32([1, 2, 3])})
+    weights = lpips_weights.read_weights("saved.pth", tmp_path)
+    assert weights["features.0.bias"].tolist() == [1, 2, 3]
 
 
 def test_weights_run_no_code(tmp_path):
