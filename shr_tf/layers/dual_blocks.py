@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import keras
 from keras import KerasTensor as Tensor
+from keras import ops
 
 from shr_tf.layers.feature_layer import FeatureLayer, Layout, Shape
 from shr_tf.layers.transformers import (
@@ -35,7 +36,10 @@ class DualBlock(FeatureLayer):
         self.share = self.add_weight((), keras.initializers.Constant(0.5), name="share")
 
     def call(self, features: Tensor, training: bool = False) -> Tensor:
-        pixel, channel = (part(features, training=training) for part in (self.pixel, self.channel))
+        pixel = self.pixel(features, training=training)
+        # A zero that waits for one branch: side by side, the two would need far more memory.
+        zero = ops.minimum(ops.abs(ops.stop_gradient(pixel[:, :1, :1, :1])), 0)
+        channel = self.channel(features + zero, training=training)
         return self.share * pixel + (1 - self.share) * channel
 
 

@@ -42,18 +42,17 @@ class FeatureLayer(keras.Layer):
 
 @keras.saving.register_keras_serializable("shr_tf")
 class Projections(FeatureLayer):
-    """`count` maps, each a 1x1 convolution to `expansion` times the channels, then a depthwise 3x3.
+    """`count` maps, each a 1x1 convolution and then a depthwise 3x3, with the input's shape.
 
     This equals one wide convolution whose result is split. Splitting the kernel copies less.
     """
 
-    def __init__(self, count: int, expansion: int = 1, **kwargs: Any) -> None:
+    def __init__(self, count: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.count = count
-        self.expansion = expansion
 
     def build(self, input_shape: Shape) -> None:
-        total = self.count * self.expansion * input_shape[-1]
+        total = self.count * input_shape[-1]
         self.pointwise = self.add_kernel("pointwise", input_shape[-1], total)
         self.depthwise = self.add_kernel("depthwise", 3, 3, total, 1, fan_in=9)
 
@@ -66,7 +65,7 @@ class Projections(FeatureLayer):
         ]
 
     def compute_output_shape(self, input_shape: Shape) -> list[Shape]:  # type: ignore[override]
-        return [(*input_shape[:-1], self.expansion * input_shape[-1])] * self.count
+        return [input_shape] * self.count
 
 
 def conv1x1(features: Tensor, kernel: Tensor) -> Tensor:

@@ -44,7 +44,7 @@ class ShuffleUp(FeatureLayer):
         top, left = (2 * rows - height + 1) // 2, (2 * columns - width + 1) // 2
         return large[:, top : top + height, left : left + width]
 
-    def compute_output_shape(self, features_shape: Shape, skip_shape: Shape) -> Shape:
+    def compute_output_shape(self, features_shape: Shape, skip_shape: Shape) -> Shape:  # type: ignore[override]
         return skip_shape
 
 

@@ -1,5 +1,7 @@
 """DHAN-SHR's transformers: one residual frame around each of its four attentions."""
 
+from functools import reduce
+from operator import add
 from typing import Any, ClassVar
 
 import keras
@@ -11,6 +13,8 @@ from shr_tf.layers.feature_layer import FeatureLayer, Layout, Projections, Shape
 from shr_tf.layers.frequency import FrequencyProcessor
 from shr_tf.layers.global_attention import GlobalPixelAttention
 from shr_tf.layers.window_attention import ChannelWindowAttention, PixelWindowAttention
+
+EXPANSION = 3
 
 
 @keras.saving.register_keras_serializable("shr_tf")
@@ -30,12 +34,15 @@ class GatedFeedForward(FeatureLayer):
     """`relu(gate) * value` at three times the channels, then a 1x1 convolution back."""
 
     def build(self, input_shape: Shape) -> None:
-        self.expand = self.add_part(Projections, "expand", input_shape, count=2, expansion=3)
-        self.project = self.add_kernel("project", 3 * input_shape[-1], input_shape[-1])
+        self.expand = self.add_part(Projections, "expand", input_shape, count=2 * EXPANSION)
+        self.project = self.add_kernel("project", EXPANSION * input_shape[-1], input_shape[-1])
 
     def call(self, features: Tensor) -> Tensor:
-        gate, value = self.expand(features)
-        return conv1x1(ops.relu(gate) * value, self.project)
+        # A third of the channels at a time: the wide maps would set the network's peak memory.
+        maps = self.expand(features)
+        gates, values = maps[:EXPANSION], maps[EXPANSION:]
+        thirds = zip(gates, values, ops.split(self.project, EXPANSION), strict=True)
+        return reduce(add, [conv1x1(ops.relu(gate) * value, back) for gate, value, back in thirds])
 
 
 class Transformer(FeatureLayer):

@@ -57,13 +57,14 @@ class Windows:
         rows, columns = self.grid
         area = self.size * self.size
 
-        def parted(count: Tensor | int, position: np.ndarray) -> Tensor:
+        def penalty(count: Tensor | int, position: np.ndarray) -> Tensor:
             wrapped = position >= self.size - shift  # Only so in the last window of a side.
-            is_last = ops.equal(ops.arange(count), count - 1)
-            return ops.logical_and(is_last[:, None, None], wrapped[:, None] != wrapped)
+            apart = np.float32(MASKED_LOGIT) * (wrapped[:, None] != wrapped)
+            is_last = ops.cast(ops.equal(ops.arange(count), count - 1), "float32")
+            return is_last[:, None, None] * apart
 
+        # One small mask an axis. Pixels apart on both pay twice, and once already gives zero.
         y, x = np.divmod(np.arange(area), self.size)
-        apart = ops.logical_or(parted(rows, y)[:, None], parted(columns, x)[None])
-        penalty = ops.cast(apart, logits.dtype) * MASKED_LOGIT
         by_image = ops.reshape(logits, (-1, rows, columns, area, area))
-        return ops.reshape(by_image + penalty, (-1, area, area))
+        masked = by_image + penalty(rows, y)[:, None] + penalty(columns, x)
+        return ops.reshape(masked, (-1, area, area))

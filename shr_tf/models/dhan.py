@@ -76,7 +76,7 @@ class DHAN(Restorer):
             (True, False): PixelWindowTransformer,
             (False, True): ChannelWindowTransformer,
         }.get((pixel_windows, channel_windows))
-        guidance = {"layout": check_layout(layout), "frequency": frequency}
+        guidance: dict[str, Any] = {"layout": check_layout(layout), "frequency": frequency}
         channel = partial(ChannelTransformer, recompute=recompute)
         network = build_network(
             width,

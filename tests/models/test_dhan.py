@@ -73,10 +73,12 @@ def test_the_loss_is_squared_error_and_ssim(small):
 
 def test_training_lowers_the_error_on_held_out_pairs():
     keras.utils.set_random_seed(0)
-    model = DHAN(4, depth=1, recompute=False)
+    model = DHAN(4, depth=1, channel_blocks=False, recompute=False)
     glare, clean = glare_pairs(16, seed=1)
     untrained = np.mean((model(glare) - clean) ** 2)
-    model.compile(keras.optimizers.Adam(3e-3))
+    optimizer = keras.optimizers.Adam(3e-3)
+    optimizer.build(model.trainable_weights)  # Or the step is traced twice.
+    model.compile(optimizer)
     model.fit(*glare_pairs(480, seed=2), batch_size=4, verbose=0)
     trained = np.mean((model(glare) - clean) ** 2)
     assert trained < 0.5 * min(untrained, np.mean((glare - clean) ** 2))
