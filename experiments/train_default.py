@@ -16,7 +16,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from default_data import SIZES, find_assets, produce_chunks
+from default_data import find_assets, produce_chunks, sizes_within
 
 from shr_tf.cli.running import run
 from shr_tf.errors import ShrError
@@ -25,42 +25,52 @@ from shr_tf.startup import start_keras_quietly
 from shr_tf.synth import Assets
 
 STEPS_PER_EPOCH = 100
-WARM_UP_EPOCHS = 4
+WARM_UP_EPOCHS = 3
+REUSE = 3
 
 
 class ReplayPool:
     """The newest chunks of each size, kept on the device.
 
-    A GPU uses pairs several times faster than its host can render them, so each chunk is drawn
-    a few times, in other company and turned another way.
+    Rendering a pair costs about as much as training on it does on a CPU, and far more than on a
+    GPU. So each chunk is drawn `REUSE` times or more, in other company and turned another way.
     """
 
-    def __init__(self, assets: Assets, seed: int, capacity: int) -> None:
-        self.chunks: dict[int, list[Any]] = {size: [] for size in SIZES}
-        self.capacity = capacity
+    def __init__(self, assets: Assets, chunk_side: int, megapixels: int, seed: int) -> None:
+        self.chunks: dict[int, list[Any]] = {size: [] for size in sizes_within(chunk_side)}
+        self.capacity = megapixels * 2**20 // chunk_side**2 // len(self.chunks)
+        self.credit = threading.Semaphore(200 * REUSE)
         self.rendered = 0
         self.rng = np.random.default_rng(seed)
         context = multiprocessing.get_context("spawn")
         self.queue = context.Queue(maxsize=64)
-        for worker in range(max((os.cpu_count() or 1) - 1, 1)):
-            arguments = (self.queue, assets, seed, worker)
-            context.Process(target=produce_chunks, args=arguments, daemon=True).start()
+        self.workers = [
+            context.Process(
+                target=produce_chunks, args=(self.queue, assets, chunk_side, seed, n), daemon=True
+            )
+            for n in range(max((os.cpu_count() or 1) - 1, 1))
+        ]
+        for worker in self.workers:
+            worker.start()
 
     def batches(self, chunks_per_batch: int) -> Iterator[tuple[Any, dict[str, Any]]]:
         from keras import ops
 
-        while min(map(len, self.chunks.values())) < chunks_per_batch:
-            self._receive()
         threading.Thread(target=self._keep_receiving, daemon=True).start()
-        while True:
+        while any(worker.is_alive() for worker in self.workers):
+            if min(map(len, self.chunks.values())) < chunks_per_batch:
+                time.sleep(0.1)
+                continue
             for chunks in self.chunks.values():
                 drawn = self.rng.integers(len(chunks), size=chunks_per_batch)
+                self.credit.release(chunks_per_batch)
                 pairs = ops.concatenate([self._turn(chunks[index]) for index in drawn])
                 glare = ops.cast(pairs[..., :3], "float32") / 255
                 clean = ops.cast(pairs[..., 3:], "float32") / 255
                 # A soft mask that reaches into the faint rim, where a hard edge would show.
                 rise = ops.mean(glare - clean, axis=-1, keepdims=True) * 255
                 yield glare, {"image": clean, "mask": ops.clip((rise - 1) / 5, 0.0, 1.0)}
+        raise ShrError("the synthesis workers have stopped")
 
     def _turn(self, chunk: Any) -> Any:
         from keras import ops
@@ -69,19 +79,16 @@ class ReplayPool:
         chunk = ops.flip(chunk, int(self.rng.integers(1, 3))) if flip else chunk
         return ops.swapaxes(chunk, 1, 2) if transpose else chunk
 
-    def _receive(self) -> None:
+    def _keep_receiving(self) -> None:
         from keras import ops
 
-        chunk = self.queue.get(timeout=300)
-        chunks = self.chunks[chunk.shape[1]]
-        self.rendered += len(chunk)
-        chunks.append(ops.convert_to_tensor(chunk))
-        if len(chunks) > self.capacity:
-            chunks[:] = chunks[1:]
-
-    def _keep_receiving(self) -> None:
         while True:
-            self._receive()
+            for _ in range(REUSE):
+                self.credit.acquire()
+            chunk = self.queue.get()
+            self.rendered += len(chunk)
+            chunks = self.chunks[chunk.shape[1]]
+            chunks[:] = [*chunks, ops.convert_to_tensor(chunk)][-self.capacity :]
 
 
 def train(
@@ -92,15 +99,17 @@ def train(
     lighting: Path | None = None,
     start_from: Path | None = None,
     learning_rate: float = 1e-3,
-    megapixels_per_batch: int = 4,
+    chunk_side: Annotated[int, typer.Option(help="256, 512 or 1024; no pair is larger.")] = 1024,
+    chunks_per_batch: int = 4,
     pool_megapixels: Annotated[int, typer.Option(help="Six bytes a pixel, on the device.")] = 600,
     mixed_precision: bool = False,
     seed: int = 0,
 ) -> None:
     deadline = time.monotonic() + minutes * 60
-    pool = ReplayPool(find_assets(photos, scans, lighting), seed, pool_megapixels // len(SIZES))
+    pool = ReplayPool(find_assets(photos, scans, lighting), chunk_side, pool_megapixels, seed)
     start_keras_quietly()
     import keras
+    from conv_muon import ConvMuon
 
     from shr_tf.models import Compact
     from shr_tf.models.loading import load_model
@@ -110,7 +119,9 @@ def train(
         keras.config.set_dtype_policy("mixed_bfloat16")
     model = Compact()
     model.set_weights(saved.get_weights())
-    model.compile()
+    model.compile(ConvMuon(weight_decay=0.05, adam_beta_2=0.99, momentum=0.9, global_clipnorm=2.0))
+
+    next_save = 0.0
 
     def schedule(epoch: int) -> float:
         left = max(deadline - time.monotonic(), 0) / (minutes * 60)
@@ -120,7 +131,9 @@ def train(
         if not np.isfinite(logs["loss"]):
             raise ShrError(f"the loss is {logs['loss']} in epoch {epoch + 1}")
         model.stop_training = time.monotonic() > deadline
-        if model.stop_training or epoch % 30 == 0:
+        nonlocal next_save
+        if model.stop_training or time.monotonic() > next_save:
+            next_save = time.monotonic() + 60
             saved.set_weights(model.get_weights())
             with atomic(output) as partial:
                 saved.save(partial)
@@ -128,7 +141,7 @@ def train(
             print(f"{(epoch + 1) * STEPS_PER_EPOCH} steps, {pool.rendered} pairs: {scores}")
 
     model.fit(
-        pool.batches(megapixels_per_batch),
+        pool.batches(chunks_per_batch),
         epochs=10**6,
         steps_per_epoch=STEPS_PER_EPOCH,
         shuffle=False,

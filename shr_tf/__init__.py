@@ -1,7 +1,11 @@
 """Remove specular highlights (glare) from photos and documents."""
 
+import os
 from importlib import import_module
 from typing import Any
+
+# ONNX Runtime reports its use to Microsoft unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Loaded on first use, so that `import shr_tf` does not wait for TensorFlow.
 _SUBPACKAGES = {"data", "evaluation", "layers", "losses", "models", "synth"}

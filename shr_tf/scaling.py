@@ -17,7 +17,7 @@ Array = Any  # A NumPy array or a backend tensor, whichever `ops` makes.
 ROWS, COLUMNS = 1, 2
 SAMPLES_PER_SIDE = 6  # A shrunken pixel averages this many squared, however large the photo.
 MAX_EXTRA_GAIN = 5.0
-MASK_THRESHOLD = 0.03  # The rise in brightness that counts as glare, where no mask is given.
+MASK_THRESHOLD = 0.06  # The rise in brightness that counts as glare, where no mask is given.
 FLAT_VARIANCE = (1.5 / 255) ** 2  # Detail weaker than this says nothing about the gain.
 
 

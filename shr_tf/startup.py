@@ -1,6 +1,7 @@
 """Starting TensorFlow without its log noise."""
 
 import importlib
+import logging
 import os
 import sys
 from pathlib import Path
@@ -21,3 +22,4 @@ def start_keras_quietly() -> None:
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)

@@ -1,6 +1,8 @@
 """What commands print: plain messages and progress bars, on standard error."""
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
@@ -10,21 +12,40 @@ Item = TypeVar("Item")
 # Without markup, a file called "[red].jpg" prints as itself.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
+_JOINERS = "\u200c\u200d"  # Invisible, but part of Persian and Indic spelling.
+
 
 def printable(text: object) -> str:
     """One line, with control characters spelt out so that they cannot drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    return "".join(c if _is_harmless(c) else ascii(c)[1:-1] for c in str(text))
 
 
 def say(message: object) -> None:
     console.print(printable(message))
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """Yield `items` under a progress bar, which is drawn only on a terminal."""
+@contextmanager
+def progress_bar(description: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """Yield a function that advances the bar by one. The bar is drawn only on a terminal."""
     if not console.is_terminal:
-        yield from items
+        yield lambda: None
         return
-    from rich import progress
+    from rich.markup import escape
+    from rich.progress import Progress
 
-    yield from progress.track(items, description, total=total, console=console, transient=True)
+    with Progress(console=console, transient=True) as bar:
+        task = bar.add_task(escape(printable(description)), total=total)
+        yield lambda: bar.advance(task)
+
+
+def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    with progress_bar(description, total) as advance:
+        for item in items:
+            yield item
+            advance()
+
+
+def _is_harmless(character: str) -> bool:
+    return (
+        character.isprintable() or character in _JOINERS or unicodedata.category(character) == "Zs"
+    )

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 from shr_tf.errors import ShrError
-from shr_tf.importing.torch_checkpoint import _TensorUnpickler
+from shr_tf.importing.torch_checkpoint import TensorUnpickler
 
 HEADS = (
     "https://raw.githubusercontent.com/richzhang/PerceptualSimilarity"
@@ -87,7 +87,7 @@ def _read_stream(file: BinaryIO) -> tuple[dict[str, Any], dict[str, bytes]]:
     return state, {k: file.read(int.from_bytes(file.read(8), "little") * sizes[k]) for k in keys}
 
 
-class _Unpickler(_TensorUnpickler):
+class _Unpickler(TensorUnpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) == ("torch._utils", "_rebuild_parameter"):
             return lambda tensor, *_: tensor

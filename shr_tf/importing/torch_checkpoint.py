@@ -43,7 +43,7 @@ def _read_archive(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
     if "byteorder" in members and archive.read(members["byteorder"]) != b"little":
         raise ShrError("it was saved on a big-endian machine")
 
-    saved = _TensorUnpickler(io.BytesIO(archive.read(members["data.pkl"]))).load()
+    saved = TensorUnpickler(io.BytesIO(archive.read(members["data.pkl"]))).load()
     state = saved.get("state_dict", saved) if isinstance(saved, dict) else None
     if not isinstance(state, dict) or not all(isinstance(t, _Tensor) for t in state.values()):
         raise ShrError("it holds no state_dict of tensors")
@@ -78,7 +78,7 @@ class _Dictionary(dict):
         pass
 
 
-class _TensorUnpickler(pickle.Unpickler):
+class TensorUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         # The functions are made afresh, so a pickle that sets their attributes changes nothing.
         if (module, name) == ("collections", "OrderedDict"):

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shr_tf import scaling
+from shr_tf import bundled, scaling
 from shr_tf.errors import ShrError
 from shr_tf.inference.report import GlareReport, measure_glare
 from shr_tf.startup import start_keras_quietly
@@ -71,14 +71,32 @@ class Cleaner:
         return Cleaned(pixels, small[0], mask[0, ..., 0])
 
 
-def load_cleaner(model: "str | Path | Restorer" = "default") -> Cleaner:
-    """The cleaner for a `.keras` file or a model in memory."""
+def load_cleaner(model: "str | Path | Restorer" = bundled.NAME) -> Cleaner:
+    """The cleaner for the bundled model, a `.keras` file or a model in memory."""
     if not isinstance(model, str | Path):
         return _keras_cleaner(model)
+    if str(model) == bundled.NAME:
+        return _bundled_cleaner()
     path = Path(model)
     if not path.is_file():
         raise ShrError(f"no such model file: {path}")
     return _file_cleaner(path.resolve(), path.stat().st_mtime_ns)
+
+
+@cache
+def _bundled_cleaner() -> Cleaner:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # NumPy needs the cores.
+    session = onnxruntime.InferenceSession(bundled.NETWORK, options, ["CPUExecutionProvider"])
+
+    def network(image: np.ndarray) -> dict[str, np.ndarray]:
+        names = ["image", "mask"]
+        return dict(zip(names, session.run(names, {"glare": image}), strict=True))
+
+    sizes = session.get_modelmeta().custom_metadata_map
+    return Cleaner(network, int(sizes["size_multiple"]), int(sizes["working_size"]))
 
 
 @lru_cache(maxsize=4)

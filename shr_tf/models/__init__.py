@@ -2,7 +2,9 @@
 
 from shr_tf.models.attgan import AttGAN
 from shr_tf.models.compact import Compact
+from shr_tf.models.dhan import DHAN
+from shr_tf.models.loading import load_model
 from shr_tf.models.registry import ARCHITECTURES, create_model
 from shr_tf.models.restorer import Restorer
 
-__all__ = ["ARCHITECTURES", "AttGAN", "Compact", "Restorer", "create_model"]
+__all__ = ["ARCHITECTURES", "DHAN", "AttGAN", "Compact", "Restorer", "create_model", "load_model"]

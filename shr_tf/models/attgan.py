@@ -110,7 +110,9 @@ def build_detector(width: int) -> keras.Model:
         x = _up_and_join(x, skips[level], f"up{level}")
         for index in (1, 2, 3):
             x = _conv(x, width << level, f"up{level}_conv{index}")
-    mask = layers.Conv2D(1, 1, activation="sigmoid", dtype="float32", name="mask")(x)
+    mask = layers.Conv2D(
+        1, 1, activation=_clip_but_learn, kernel_initializer="zeros", dtype="float32", name="mask"
+    )(x)
     return keras.Model(glare, mask, name="detector")
 
 
@@ -131,9 +133,20 @@ def build_remover(width: int, attention: bool) -> keras.Model:
     for level in (1, 0):
         x = _up_and_join(x, skips[level], f"up{level}")
         x = _conv(x, width << level, f"up{level}_conv")
-    # R predicts the change, starting from none, and need not learn to copy the clean parts.
-    change = layers.Conv2D(3, 3, padding="same", kernel_initializer="zeros", name="change")(x)
-    return keras.Model([glare, mask], layers.Add(dtype="float32")([glare, change]), name="remover")
+    # R predicts what to take away, starting from nothing, so it need not learn to copy. A veil
+    # squeezes everything towards white, and one channel undoes that in proportion.
+    maps = layers.Conv2D(4, 3, padding="same", kernel_initializer="zeros", name="excess")(x)
+    maps = ops.cast(maps, "float32")
+    clean = glare - 0.1 * maps[..., :3] - 0.3 * maps[..., 3:] * (1 - glare)
+    return keras.Model([glare, mask], clean, name="remover")
+
+
+def _clip_but_learn(x: Tensor) -> Tensor:
+    """Clip to 0..1, and pass the gradient on as if it had not been.
+
+    Under an absolute error a sigmoid soon saturates at an empty mask, and stays there.
+    """
+    return ops.stop_gradient(ops.clip(x, 0.0, 1.0)) + (x - ops.stop_gradient(x))
 
 
 def _conv(x: Tensor, filters: int, name: str, kernel_size: int = 3, strides: int = 1) -> Tensor:

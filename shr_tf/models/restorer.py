@@ -87,11 +87,12 @@ class Restorer(keras.Model):
     def compile(self, optimizer: keras.Optimizer | str | None = None, **kwargs: Any) -> None:
         """As in Keras. The optimiser and the loss default to the model's own."""
         super().compile(optimizer=optimizer or self.default_optimizer(), **kwargs)
+        if not self.optimizer.built:  # Built within the first step, it would double the tracing.
+            self.optimizer.build(self.trainable_variables)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
         # Keras leaves this to any model that overrides `compile`.
         self.compile(**keras.saving.deserialize_keras_object(config))
-        self.optimizer.build(self.trainable_variables)
 
     def compute_loss(
         self,

@@ -40,9 +40,19 @@ class FilmCurve:
         return -self.ceiling * np.expm1(light * -self.speed)
 
 
-def photograph(rng: Generator, scene: Scene) -> Sample:
+def metered_exposure(rng: Generator, scene: Scene) -> float:
+    """What auto-exposure picks for a page with glare on it: the paper comes out light grey."""
+    paper = float(np.quantile(scene.clean[::4, ::4].max(axis=-1), 0.95))
+    return min(rng.uniform(0.62, 0.76) / max(paper, 0.01), 1.5)
+
+
+def any_exposure(rng: Generator) -> float:
+    """From dim to blown out."""
+    return pick(rng, (1.0, 1.0, rng.uniform(0.6, 1), rng.uniform(1, 1.25)))
+
+
+def photograph(rng: Generator, scene: Scene, exposure: float) -> Sample:
     """Two shots that differ only in the reflection; even their noise is the same."""
-    exposure = pick(rng, (1.0, 1.0, rng.uniform(0.6, 1), rng.uniform(1, 1.25)))
     clean, specular = np.clip(scene.clean * np.float32(exposure), 0, 1), blur(scene.specular, 0.5)
     if rng.random() < 0.3:
         defocus = rng.uniform(0.4, 0.9)

@@ -11,7 +11,7 @@ import numpy as np
 from shr_tf.errors import ShrError
 from shr_tf.files import atomic, write_json
 from shr_tf.synth.assets import Assets
-from shr_tf.synth.camera import photograph
+from shr_tf.synth.camera import any_exposure, metered_exposure, photograph
 from shr_tf.synth.documents import document_scene
 from shr_tf.synth.objects import object_scene
 from shr_tf.synth.scene import Sample
@@ -20,8 +20,9 @@ from shr_tf.terminal import track
 KINDS = {"documents": document_scene, "objects": object_scene}
 SMALLEST_SIZE, LARGEST_SIZE = 32, 4096
 LABELS_FORMAT_VERSION = 1
-LEAST_GLARE_SHARE = 0.002
-ATTEMPTS = 50
+# Fainter glare is drawn again. On documents it is as strong as in SD1.
+FAINTEST_PSNR = {"documents": 22.0, "objects": 40.0}
+ATTEMPTS = 100
 NO_ASSETS = Assets()
 
 
@@ -35,8 +36,10 @@ def make_sample(
         raise ShrError(f"the size must be from {SMALLEST_SIZE} to {LARGEST_SIZE}, not {size}")
     rng = np.random.default_rng([seed, index])
     for _ in range(ATTEMPTS):
-        sample = photograph(rng, KINDS[kind](rng, size, assets))
-        if sample.mask.mean() >= LEAST_GLARE_SHARE:
+        scene = KINDS[kind](rng, size, assets)
+        exposure = metered_exposure(rng, scene) if kind == "documents" else any_exposure(rng)
+        sample = photograph(rng, scene, exposure)
+        if sample.mask.any() and cv2.PSNR(sample.glare, sample.clean) < FAINTEST_PSNR[kind]:
             return sample
     raise ShrError("glare does not show on these backgrounds")
 

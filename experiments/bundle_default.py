@@ -1,0 +1,55 @@
+"""Make a trained `compact` model the package's `default`.
+
+    python experiments/bundle_default.py stage3.keras
+
+Under a minute. It writes the weights for Keras and the network for ONNX Runtime, both in
+float16. tests/inference/test_bundled.py holds the two equal.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import typer
+from onnx import numpy_helper
+
+from shr_tf import bundled
+from shr_tf.cli.running import run
+from shr_tf.startup import start_keras_quietly
+
+
+def bundle(trained: Path) -> None:
+    start_keras_quietly()
+    import keras
+
+    from shr_tf.models.loading import load_model
+
+    model = load_model(trained)
+    halves = [weight.astype(np.float16) for weight in model.get_weights()]
+    np.savez_compressed(bundled.WEIGHTS, *halves)
+    model.set_weights([half.astype(np.float32) for half in halves])
+
+    signature = [keras.InputSpec(shape=(1, None, None, 3), dtype="float32", name="glare")]
+    model.network.export(bundled.NETWORK, "onnx", input_signature=signature, verbose=False)
+    network = onnx.load(bundled.NETWORK)
+    store_kernels_as_float16(network.graph)
+    sizes = {"size_multiple": model.size_multiple, "working_size": model.working_size}
+    onnx.helper.set_model_props(network, {name: str(size) for name, size in sizes.items()})
+    onnx.save(network, bundled.NETWORK)
+
+
+def store_kernels_as_float16(graph: onnx.GraphProto) -> None:
+    """Halve the file. The runtime folds the casts back to float32 when it loads."""
+    for tensor in graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) == 4:
+            name, values = tensor.name, numpy_helper.to_array(tensor)
+            if np.array_equal(values, values.astype(np.float16)):
+                tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}/half"))
+                cast = onnx.helper.make_node(
+                    "Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT
+                )
+                graph.node.insert(0, cast)
+
+
+if __name__ == "__main__":
+    run(lambda: typer.run(bundle))

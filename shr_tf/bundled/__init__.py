@@ -1,0 +1,8 @@
+"""The trained `compact` model that ships as `default`. See docs/model-card.md."""
+
+from pathlib import Path
+
+NAME = "default"
+WEIGHTS = Path(__file__).with_name("default.npz")
+# The same network for ONNX Runtime, which starts in a fiftieth of TensorFlow's time.
+NETWORK = Path(__file__).with_name("default.onnx")

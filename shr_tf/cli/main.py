@@ -1,0 +1,15 @@
+from shr_tf.cli.evaluate import evaluate
+from shr_tf.cli.import_ import import_
+from shr_tf.cli.remove import remove
+from shr_tf.cli.running import make_app, run
+from shr_tf.cli.synth import synth
+from shr_tf.cli.train import train
+
+app = make_app(
+    "Remove glare from photos and documents.",
+    {"remove": remove, "synth": synth, "train": train, "evaluate": evaluate, "import": import_},
+)
+
+
+def main() -> None:
+    run(app)
