@@ -33,7 +33,7 @@ PRESETS = {
     "paper": Preset(512, 10_000, local_epochs=3, batch_size=4, learning_rate=1e-4, images=2000),
     "quick": Preset(
         128,
-        rounds=10,
+        rounds=8,
         local_epochs=1,
         batch_size=2,
         learning_rate=1e-3,

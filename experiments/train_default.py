@@ -69,7 +69,7 @@ class ReplayPool:
                 clean = ops.cast(pairs[..., 3:], "float32") / 255
                 # A soft mask that reaches into the faint rim, where a hard edge would show.
                 rise = ops.mean(glare - clean, axis=-1, keepdims=True) * 255
-                yield glare, {"image": clean, "mask": ops.clip((rise - 1) / 5, 0.0, 1.0)}
+                yield glare, {"image": clean, "mask": ops.clip((rise - 2) / 8, 0.0, 1.0)}
         raise ShrError("the synthesis workers have stopped")
 
     def _turn(self, chunk: Any) -> Any:

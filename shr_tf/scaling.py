@@ -17,7 +17,6 @@ Array = Any  # A NumPy array or a backend tensor, whichever `ops` makes.
 ROWS, COLUMNS = 1, 2
 SAMPLES_PER_SIDE = 6  # A shrunken pixel averages this many squared, however large the photo.
 MAX_EXTRA_GAIN = 5.0
-MASK_THRESHOLD = 0.06  # The rise in brightness that counts as glare, where no mask is given.
 FLAT_VARIANCE = (1.5 / 255) ** 2  # Detail weaker than this says nothing about the gain.
 
 
@@ -84,11 +83,6 @@ def fit_correction(ops: ModuleType, glare: Array, clean: Array) -> Correction:
 
 def apply_correction(ops: ModuleType, glare: Array, enlarged: Correction) -> Array:
     return ops.clip(glare + enlarged.extra_gain * glare + enlarged.offset, 0.0, 1.0)
-
-
-def derive_mask(ops: ModuleType, glare: Array, clean: Array) -> Array:
-    """A highlight mask for a model or a data set that has none."""
-    return _float(ops, ops.sum(glare - clean, axis=-1, keepdims=True) > 3 * MASK_THRESHOLD)
 
 
 class Patch(NamedTuple):

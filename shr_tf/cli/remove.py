@@ -12,7 +12,7 @@ def remove(
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT", help="Images or folders.")],
     out: Annotated[
         str,
-        typer.Option("--out", "-o", metavar="OUT", help="A file for one file, else a folder."),
+        typer.Option("--output", "-o", metavar="OUT", help="A file for one file, else a folder."),
     ],
     model: Annotated[
         str, typer.Option(metavar="MODEL", help="A .keras file, or a bundled model's name.")

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from shr_tf.data.pair import Pair, derive_mask
+from shr_tf.data.pair import Pair
 from shr_tf.errors import ShrError
+from shr_tf.masks import derive_mask
 
 # The ranges of the random resized crop of Szegedy et al. (2015).
 _AREA_SHARES = (0.08, 1.0)
@@ -80,7 +81,7 @@ def _cut(
 ) -> list[np.ndarray]:
     """The window of all three as uint8, scaled to `size`. Copies, so the whole can be freed."""
     glare, clean = glare[window], clean[window]
-    mask = derive_mask(glare, clean) if mask is None else mask[window]
+    mask = derive_mask(np, glare, clean, 255) if mask is None else mask[window]
     glare, clean, mask = (_scale(image, size) for image in (glare, clean, mask * np.uint8(255)))
     return [glare, clean, (mask[..., None] > 127) * np.uint8(255)]
 

@@ -8,10 +8,8 @@ import numpy as np
 
 from shr_tf.errors import ShrError
 from shr_tf.images import read_photo, read_rgb, read_size
+from shr_tf.masks import derive_mask
 from shr_tf.images.pixels import white
-
-# Where a set has no masks, glare is whatever is brighter than its target by a tenth of the range.
-GLARE_LEVELS = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +30,7 @@ class Pair:
     def read(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Glare and clean as upright uint8 (height, width, 3), and a boolean (height, width)."""
         glare, clean, mask = self.read_stored()
-        return glare, clean, derive_mask(glare, clean) if mask is None else mask
+        return glare, clean, derive_mask(np, glare, clean, 255) if mask is None else mask
 
     def read_stored(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Like `read`, but the mask is None if the set has none."""
@@ -63,11 +61,6 @@ class Pair:
 
 def has_strip_shape(width: int, height: int) -> bool:
     return width % 3 == 0 and width > 1.5 * height
-
-
-def derive_mask(glare: np.ndarray, clean: np.ndarray) -> np.ndarray:
-    brighter = np.maximum(glare, clean) - clean > GLARE_LEVELS
-    return brighter[..., 0] | brighter[..., 1] | brighter[..., 2]
 
 
 def _binarise(mask: np.ndarray) -> np.ndarray:

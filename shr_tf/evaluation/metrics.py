@@ -10,8 +10,8 @@ import keras
 from keras import KerasTensor as Tensor
 from keras import ops
 
-from shr_tf.evaluation.fidelity import LEAST_ERROR
 from shr_tf.evaluation.lpips import PerceptualDistance
+from shr_tf.losses.pixel import psnr
 from shr_tf.losses.structural import ssim
 
 
@@ -37,8 +37,7 @@ class PSNR(_ImageMean):
         self._direction = "up"  # Tells EarlyStopping and ModelCheckpoint which way is better.
 
     def per_image(self, target: Tensor, result: Tensor) -> Tensor:
-        error = ops.mean(ops.square(result - target), axis=(1, 2, 3))
-        return -10 * ops.log10(ops.maximum(error, LEAST_ERROR))
+        return psnr(target, result)
 
 
 @keras.saving.register_keras_serializable("shr_tf")

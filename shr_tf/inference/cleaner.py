@@ -13,6 +13,7 @@ import numpy as np
 from shr_tf import bundled, scaling
 from shr_tf.errors import ShrError
 from shr_tf.inference.report import GlareReport, measure_glare
+from shr_tf.masks import derive_mask
 from shr_tf.startup import start_keras_quietly
 
 if TYPE_CHECKING:
@@ -67,8 +68,8 @@ class Cleaner:
             _store(clean[0], pixels)
         else:
             _correct(pixels, scaling.fit_correction(np, small, clean))
-        mask = outputs["mask"] if "mask" in outputs else scaling.derive_mask(np, small, clean)
-        return Cleaned(pixels, small[0], mask[0, ..., 0])
+        mask = outputs["mask"][..., 0] if "mask" in outputs else derive_mask(np, small, clean)
+        return Cleaned(pixels, small[0], np.asarray(mask[0], np.float32))
 
 
 def load_cleaner(model: "str | Path | Restorer" = bundled.NAME) -> Cleaner:

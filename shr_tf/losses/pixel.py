@@ -8,6 +8,12 @@ def mean_absolute_error(target: Tensor, result: Tensor) -> Tensor:
     return ops.mean(ops.abs(result - target))
 
 
+def psnr(target: Tensor, result: Tensor) -> Tensor:
+    """Decibels for each image of a batch, at most 100, with the result clipped to 0..1."""
+    error = ops.mean(ops.square(ops.clip(result, 0.0, 1.0) - target), axis=(1, 2, 3))
+    return -10 * ops.log10(ops.maximum(error, 1e-10))
+
+
 def neighbour_differences(image: Tensor) -> tuple[Tensor, Tensor]:
     return image[:, 1:] - image[:, :-1], image[:, :, 1:] - image[:, :, :-1]
 

@@ -13,6 +13,8 @@ from shr_tf.models.restorer import Restorer
 LEVEL_WIDTHS = (2, 2, 4, 6, 8, 10)
 # The correction fades in as the mask rises between these. Below, pixels come back untouched.
 GATE = (0.3, 0.6)
+# Losses are smooth below this error. With a kink at zero, doing nothing is hard to get away from.
+ROUNDING = 0.01
 
 
 @keras.saving.register_keras_serializable("shr_tf")
@@ -48,7 +50,7 @@ class Compact(Restorer):
     ) -> dict[str, Tensor]:
         error = outputs["image"] - target["image"]
         # Judge each image against doing nothing: faint glare counts, and harm counts most.
-        weight = 1 / (_root_mean_square(glare - target["image"]) + 0.02)
+        weight = 1 / (_root_mean_square(glare - target["image"]) + 0.03)
         # Squares would fill a clipped area with the grey mean of paper and ink, not with paper.
         recoverable = ops.cast(ops.min(glare, axis=-1, keepdims=True) < 0.98, "float32")
         pixel = _root_mean_square(error * (0.3 + 0.7 * recoverable)) + 2 * _mean_absolute(error)
@@ -99,7 +101,7 @@ class Correct(keras.Layer):
         offset, log_gain, mask = maps[..., :3], maps[..., 3:4], ops.sigmoid(maps[..., 4:])
         # A veil squeezes everything towards white, so the gain stretches the distance from white.
         gain = ops.exp(ops.minimum(log_gain * 0.5, 4.0)) - 1
-        excess = offset * 0.1 + gain * (1 - glare)
+        excess = (offset * 0.2 + gain * (1 - glare)) * mask
         if not training:
             gate = ops.clip((mask - GATE[0]) / (GATE[1] - GATE[0]), 0.0, 1.0)
             excess = ops.relu(excess) * gate
@@ -133,8 +135,8 @@ def _residual_block(x: Tensor, name: str) -> Tensor:
 
 
 def _root_mean_square(images: Tensor) -> Tensor:
-    return ops.sqrt(ops.mean(ops.square(images), axis=(1, 2, 3)) + 1e-6)
+    return ops.sqrt(ops.mean(ops.square(images), axis=(1, 2, 3)) + ROUNDING**2)
 
 
 def _mean_absolute(images: Tensor) -> Tensor:
-    return ops.mean(ops.abs(images), axis=(1, 2, 3))
+    return ops.mean(ops.sqrt(ops.square(images) + ROUNDING**2) - ROUNDING, axis=(1, 2, 3))

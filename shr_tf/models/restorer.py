@@ -13,6 +13,8 @@ from keras import ops
 from shr_tf import scaling
 from shr_tf.errors import ShrError
 from shr_tf.layers.any_size import AnySize
+from shr_tf.losses.pixel import psnr
+from shr_tf.masks import derive_mask
 
 FORMAT_VERSION = 1
 
@@ -104,14 +106,14 @@ class Restorer(keras.Model):
     ) -> Tensor:
         target = _complete_target(x, y)
         if self.loss is not None:
-            self.trackers["psnr"].update_state(_psnr(target["image"], y_pred))
+            self.trackers["psnr"].update_state(psnr(target["image"], y_pred))
             return super().compute_loss(x, target["image"], y_pred, sample_weight, training)
         if sample_weight is not None:
             raise ShrError("sample weights need a Keras loss: pass one to compile(loss=...)")
         # `y_pred` lacks the mask. Unused, its forward pass is pruned from the compiled step.
         outputs = self.separate(x, training)
         terms = self.loss_terms(ops.cast(x, "float32"), target, outputs, training)
-        self.trackers["psnr"].update_state(_psnr(target["image"], outputs["image"]))
+        self.trackers["psnr"].update_state(psnr(target["image"], outputs["image"]))
         for name, term in terms.items():
             self.trackers[name].update_state(term, sample_weight=ops.shape(x)[0])
         return sum(terms.values())
@@ -165,10 +167,6 @@ def _complete_target(glare: Tensor, target: Tensor | dict[str, Tensor]) -> dict[
     given = target if isinstance(target, dict) else {"image": target}
     complete = {name: ops.cast(tensor, "float32") for name, tensor in given.items()}
     if "mask" not in complete:
-        complete["mask"] = scaling.derive_mask(ops, ops.cast(glare, "float32"), complete["image"])
+        mask = derive_mask(ops, ops.cast(glare, "float32"), complete["image"])
+        complete["mask"] = ops.cast(mask, "float32")[..., None]
     return complete
-
-
-def _psnr(clean: Tensor, result: Tensor) -> Tensor:
-    error = ops.mean(ops.square(ops.clip(result, 0.0, 1.0) - clean), axis=(1, 2, 3))
-    return -10 * ops.log10(ops.maximum(error, 1e-10))

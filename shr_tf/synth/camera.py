@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from shr_tf.scaling import derive_mask
+from shr_tf.masks import derive_mask
 from shr_tf.synth.chance import blur, log_uniform, pick
 from shr_tf.synth.scene import Sample, Scene
 
@@ -41,9 +41,10 @@ class FilmCurve:
 
 
 def metered_exposure(rng: Generator, scene: Scene) -> float:
-    """What auto-exposure picks for a page with glare on it: the paper comes out light grey."""
+    """Auto-exposure renders paper light grey. Some is white, or a model would learn to dull it."""
     paper = float(np.quantile(scene.clean[::4, ::4].max(axis=-1), 0.95))
-    return min(rng.uniform(0.62, 0.76) / max(paper, 0.01), 1.5)
+    level = rng.uniform(0.62, 0.76) if rng.random() < 0.75 else rng.uniform(0.85, 1.15)
+    return min(level / max(paper, 0.01), 1.5)
 
 
 def any_exposure(rng: Generator) -> float:
@@ -76,7 +77,7 @@ def photograph(rng: Generator, scene: Scene, exposure: float) -> Sample:
     quality = int(rng.integers(65, 98)) if rng.random() < 0.5 else None
     # Noise is added before the clip, so that blown-out areas are as flat as real ones.
     shots = [_develop(np.where(shot < 1, shot + noise, 1), quality) for shot in (glare, clean)]
-    mask = derive_mask(np, np.minimum(glare, 1), clean)[..., 0] > 0
+    mask = derive_mask(np, np.minimum(glare, 1), clean)
     return Sample(shots[0], shots[1], mask, scene.lines)
 
 

@@ -25,7 +25,7 @@ def test_every_sample_has_glare_that_brightens_where_the_mask_says(kind, size, s
     assert sample.glare.shape == sample.clean.shape == (size, size, 3)
     rise = (sample.glare.astype(float) - sample.clean).mean(axis=-1)
     assert rise[sample.mask].mean() > 10
-    assert sample.mask.all() or -1 < rise[~sample.mask].mean() < 15
+    assert sample.mask.all() or -1 < rise[~sample.mask].mean() < 26
 
 
 @pytest.mark.parametrize("kind", KINDS)
