@@ -1,0 +1,1 @@
+"""Several shots of one page to one without glare: align, match exposure, blend."""
