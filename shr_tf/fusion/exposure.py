@@ -5,7 +5,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from shr_tf.fusion.maps import LEVEL, Likeness, blur, grey, grow, largest_channel, ramp
+from shr_tf.fusion.maps import (
+    LEVEL,
+    Likeness,
+    blur,
+    grey,
+    grow,
+    largest_channel,
+    parts_touching,
+    ramp,
+)
 from shr_tf.fusion.spline import Spline
 from shr_tf.inference.report import CLIPPED_LEVEL
 
@@ -13,6 +22,7 @@ CELLS = 6
 STIFFNESS = 0.3  # Lighting may fall off across the page, but must not follow a patch of glare.
 # Each round gives no say to pixels that differ by more than this: they are glare or shadow.
 TOLERANCES = LEVEL * np.array([80, 50, 35, 25, 18, 14, 12, 12])
+GLARE_CORE = 30 * LEVEL
 # How firmly red, green, blue, the square and the constant are held to a plain gain.
 RESTRAINT = np.array([2e-4, 2e-4, 2e-4, 1e-4, 2e-5])
 
@@ -48,11 +58,21 @@ def match_exposure(first: np.ndarray, other: np.ndarray, covered: np.ndarray) ->
     for tolerance in TOLERANCES:
         error = largest_channel(np.abs(target - toned * lighting)) / np.float32(tolerance)
         weight = usable * (np.maximum(1 - error * error, 0) ** 2 + 1e-6)
+        veiled = _skirts(grey(target - toned * lighting)) & (tolerance < GLARE_CORE)
+        weight[veiled] *= 0.3  # Some colours are seen nowhere else, so the curves need these.
         curves = _fit_curves(target / lighting, source, weight, gains, tolerance / TOLERANCES[-1])
         toned = Exposure(curves, np.ones_like(source)).apply(source)
+        weight[veiled] *= 0.03
         fit = _fit_lighting(spline, target, toned, weight)
         lighting = np.exp(np.dstack(list(spline.pooled(fit))))
     return Exposure(curves, np.exp(spline.full(fit)))
+
+
+def _skirts(difference: np.ndarray) -> np.ndarray:
+    """Glare in either shot, with the faint veil around it that would pass for lighting."""
+    smooth = blur(difference, 1.5)
+    first, other = (parts_touching(d > 2 * LEVEL, d > GLARE_CORE) for d in (smooth, -smooth))
+    return grow(first | other, 5)
 
 
 def _fit_curves(

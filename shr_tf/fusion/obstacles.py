@@ -3,7 +3,16 @@
 import cv2
 import numpy as np
 
-from shr_tf.fusion.maps import LEVEL, NOISE_VARIANCE, as_bytes, blur, grey, grow, inset
+from shr_tf.fusion.maps import (
+    LEVEL,
+    NOISE_VARIANCE,
+    as_bytes,
+    blur,
+    grey,
+    grow,
+    inset,
+    largest_channel,
+)
 from shr_tf.fusion.signs import PLAIN, Signs
 from shr_tf.fusion.view import View
 
@@ -15,7 +24,10 @@ def find_obstacles(view: View, signs: Signs) -> np.ndarray:
     likeness = view.likeness
     darker = signs.excess > PLAIN
     hides_print = (likeness.first > PRINT_VARIANCE) & (likeness.other < 0.05 * likeness.first)
-    seeds = inset(signs.odd & (darker | hides_print), 3) | (signs.shaded & darker)
+    # The other shot's own glare is brighter too, but the light that it adds is nearly white.
+    added = view.other_ground**2 - view.first_ground**2
+    tinted = -largest_channel(-added) < 0.4 * largest_channel(added)
+    seeds = inset(signs.odd & (darker | hides_print | tinted), 3) | (signs.shaded & darker)
     seeds &= ~grow(signs.veiled, 4)
     if not seeds.any():
         return seeds

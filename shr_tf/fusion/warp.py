@@ -69,4 +69,4 @@ def fit_warp(first: np.ndarray, other: np.ndarray, homography: np.ndarray) -> Wa
 
 def _grid(shape: tuple[int, ...]) -> np.ndarray:
     """The (x, y) of every pixel."""
-    return np.dstack(np.indices(shape[:2], np.float32)[::-1])
+    return np.stack(list(np.indices(shape[:2], np.float32)[::-1]), axis=-1)
