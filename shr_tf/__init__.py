@@ -10,6 +10,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # Loaded on first use, so that `import shr_tf` does not wait for TensorFlow.
 _SUBPACKAGES = {"data", "evaluation", "layers", "losses", "models", "synth"}
 _FUNCTIONS = {
+    "fuse": "shr_tf.fusion.api",
+    "fuse_with_report": "shr_tf.fusion.api",
     "remove": "shr_tf.inference.api",
     "remove_with_report": "shr_tf.inference.api",
 }

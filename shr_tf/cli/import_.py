@@ -16,7 +16,7 @@ def import_(
         Path, typer.Argument(metavar="CHECKPOINT.pth", help="A DHAN-SHR checkpoint from PyTorch.")
     ],
     out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="FILE.keras", help="The model to write.")
+        Path, typer.Option("--output", "-o", metavar="FILE.keras", help="The model to write.")
     ],
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the model file if it exists.")

@@ -1,4 +1,5 @@
 from shr_tf.cli.evaluate import evaluate
+from shr_tf.cli.fuse import fuse
 from shr_tf.cli.import_ import import_
 from shr_tf.cli.remove import remove
 from shr_tf.cli.running import make_app, run
@@ -7,7 +8,14 @@ from shr_tf.cli.train import train
 
 app = make_app(
     "Remove glare from photos and documents.",
-    {"remove": remove, "synth": synth, "train": train, "evaluate": evaluate, "import": import_},
+    {
+        "remove": remove,
+        "fuse": fuse,
+        "synth": synth,
+        "train": train,
+        "evaluate": evaluate,
+        "import": import_,
+    },
 )
 
 

@@ -11,7 +11,7 @@ from shr_tf.errors import ShrError
 from shr_tf.fusion.composite import Shot, check_count, mend
 from shr_tf.fusion.finishing import FusionReport, finish
 from shr_tf.images import to_pil
-from shr_tf.inference.api import Model, Picture, _as_photo
+from shr_tf.inference.api import Model, Picture, as_photo
 from shr_tf.inference.cleaner import load_cleaner
 
 
@@ -59,8 +59,8 @@ def fuse_with_report(shots: Sequence[Picture | np.ndarray], model: Model = "defa
         str(shot) if isinstance(shot, str | os.PathLike) else f"shot {number}"
         for number, shot in enumerate(shots, 1)
     ]
-    cleaner, first, photo = load_cleaner(model), shots[0], _as_photo(shots[0])
-    others = (Shot.of(n, _as_photo(s).rgb()) for n, s in zip(names[1:], shots[1:], strict=True))
+    cleaner, first, photo = load_cleaner(model), shots[0], as_photo(shots[0])
+    others = (Shot.of(n, as_photo(s).rgb()) for n, s in zip(names[1:], shots[1:], strict=True))
     finished = finish(mend(Shot.of(names[0], photo.rgb()), others), cleaner)
 
     photo, mask = photo.with_rgb(finished.pixels), finished.mask()

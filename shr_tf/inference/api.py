@@ -57,7 +57,7 @@ def remove_with_report(image: Picture | np.ndarray, model: Model = "default") ->
 
 
 def _clean(image: Picture | np.ndarray, model: Model) -> tuple[Image.Image | np.ndarray, Cleaned]:
-    photo = _as_photo(image)
+    photo = as_photo(image)
     cleaned = load_cleaner(model)(photo.rgb())
     photo = photo.with_rgb(cleaned.pixels)
     if isinstance(image, np.ndarray):
@@ -65,7 +65,7 @@ def _clean(image: Picture | np.ndarray, model: Model) -> tuple[Image.Image | np.
     return to_pil(photo), cleaned
 
 
-def _as_photo(image: object) -> Photo:
+def as_photo(image: object) -> Photo:
     if isinstance(image, np.ndarray):
         return Photo.from_array(image)
     if isinstance(image, Image.Image):

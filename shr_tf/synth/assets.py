@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from shr_tf.errors import ShrError
 from shr_tf.images import read_rgb
-from shr_tf.synth.chance import colour, coloured, log_uniform, mix, pick, smooth_noise
+from shr_tf.synth.chance import blur, colour, coloured, log_uniform, mix, pick, smooth_noise
 
 LONGEST_KEPT_SIDE = 2048
 
@@ -35,6 +35,8 @@ class Assets:
         if not self.photos:
             return pattern(rng, height, width)
         image = random_crop(rng, pick(rng, self.photos), height, width)
+        if rng.random() < 0.2:
+            image = _defocus_part(rng, image)
         return _recolour(rng, image[:, ::-1].copy() if rng.random() < 0.5 else image)
 
     def environment(self, rng: Generator) -> np.ndarray:
@@ -70,6 +72,13 @@ def pattern(rng: Generator, height: int, width: int) -> np.ndarray:
         for cell in (log_uniform(rng, 1, 3), log_uniform(rng, 3, 20))
     )
     return image * cv2.merge([1 + grain] * 3)
+
+
+def _defocus_part(rng: Generator, image: np.ndarray) -> np.ndarray:
+    """Out of focus, anything pale is a soft bright blob, and yet it is no glare."""
+    size = max(image.shape)
+    behind = np.clip(smooth_noise(rng, image.shape, size * 0.5) * 15 + rng.uniform(0, 15), 0, 1)
+    return mix(image, blur(image, max(size * log_uniform(rng, 0.008, 0.04), 1)), behind)
 
 
 def _recolour(rng: Generator, image: np.ndarray) -> np.ndarray:

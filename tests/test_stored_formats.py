@@ -1,0 +1,32 @@
+"""What users stored with a release opens in every later one. Never regenerate these files."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from federated.simulation import Federation, simulate
+from shr_tf.data import find_pairs
+from shr_tf.evaluation.scoring import mean_scores
+from shr_tf.inference.cleaner import load_cleaner
+from shr_tf.training.recipe import Recipe
+
+STORED = Path(__file__).parent / "reference" / "format1"
+REPORT = json.loads((STORED / "run" / "report.json").read_text())
+AS_STORED = pytest.approx(REPORT["scores"]["attgan"], abs=2e-3)
+
+
+def test_a_stored_model_scores_as_it_did():
+    cleaners = {"attgan": load_cleaner(STORED / "run" / "model.keras")}
+    scores = mean_scores(find_pairs(STORED / "data"), cleaners)
+    assert scores["attgan"] == AS_STORED
+    assert scores["input"] != AS_STORED
+
+
+def test_a_stored_run_resumes_with_its_weights_and_history(tmp_path):
+    run = shutil.copytree(STORED / "run", tmp_path / "run")
+    recipe = Recipe("attgan", {"width": 1, "discriminator_width": 1}, learning_rate=0.01)
+    report = simulate(STORED / "data", recipe, Federation(2, clients=2), run, "plain")
+    assert report["history"] == REPORT["history"]
+    assert report["scores"]["attgan"] == AS_STORED
