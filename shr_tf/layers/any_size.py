@@ -1,5 +1,6 @@
 """The inference pipeline as one Keras layer, for exported graphs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -19,7 +20,11 @@ class AnySize(keras.Layer):
     """
 
     def __init__(
-        self, network: keras.Layer, size_multiple: int, working_size: int, **kwargs: Any
+        self,
+        network: Callable[[Tensor], dict[str, Tensor]],
+        size_multiple: int,
+        working_size: int,
+        **kwargs: Any,
     ) -> None:
         super().__init__(dtype="float32", **kwargs)
         self.network = network
@@ -28,17 +33,18 @@ class AnySize(keras.Layer):
         self.built = True
 
     def call(self, image: Tensor) -> dict[str, Tensor]:
-        size = ops.shape(image)[1:3]
-        window = [ops.arange(length) for length in size]
-
         def enlarge(small: Tensor) -> Tensor:
-            return scaling.Patch.under(ops, small, size, window).enlarge(ops)
+            # What `scaling.Patch` does for a window, in one operation with no temporaries.
+            return ops.image.resize(small, ops.shape(image)[1:3], data_format="channels_last")
 
-        small = scaling.shrink(ops, image, self.working_size)
-        outputs = scaling.run_padded(ops, self.network, small, self.size_multiple)
-        correction = scaling.fit_correction(ops, small, ops.clip(outputs["image"], 0.0, 1.0))
+        correction, mask = self.estimate(image)
         enlarged = scaling.Correction(*map(enlarge, correction))
-        results = {"image": scaling.apply_correction(ops, image, enlarged)}
-        if "mask" in outputs:
-            results["mask"] = enlarge(outputs["mask"])
-        return results
+        clean = scaling.apply_correction(ops, image, enlarged)
+        return {"image": clean} if mask is None else {"image": clean, "mask": enlarge(mask)}
+
+    def estimate(self, image: Tensor, white: int = 1) -> tuple[scaling.Correction, Tensor | None]:
+        """The correction and any mask, at the working size, for pixels from 0 to `white`."""
+        small = scaling.shrink(ops, image, self.working_size) / white
+        outputs = scaling.run_padded(ops, self.network, small, self.size_multiple)
+        clean = ops.clip(outputs["image"], 0.0, 1.0)
+        return scaling.fit_correction(ops, small, clean), outputs.get("mask")

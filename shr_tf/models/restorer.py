@@ -12,9 +12,9 @@ from keras import ops
 
 from shr_tf import scaling
 from shr_tf.errors import ShrError
-from shr_tf.layers.any_size import AnySize
 from shr_tf.losses.pixel import psnr
 from shr_tf.masks import derive_mask
+from shr_tf.terminal import say
 
 FORMAT_VERSION = 1
 
@@ -128,15 +128,18 @@ class Restorer(keras.Model):
         clean = y["image"] if isinstance(y, dict) else y
         return super().compute_metrics(x, clean, y_pred, sample_weight)
 
-    def for_inference(self) -> keras.Model:
-        """The network alone, inside the wrapper that takes images of any size."""
-        return _Holder(AnySize(self.network, self.size_multiple, self.working_size))
+    def export(
+        self, filepath: str | Path, format: str = "tf_saved_model", verbose: bool = False
+    ) -> None:
+        """Write the network inside its any-size wrapper, once it has been checked against Keras.
 
-    def export(self, filepath: str | Path, format: str = "tf_saved_model", **kwargs: Any) -> None:
-        """As in Keras. The export takes `image` and returns `image`, and `mask` if there is one."""
-        signature = [keras.InputSpec(shape=(None, None, None, 3), dtype="float32", name="image")]
-        kwargs = {"input_signature": signature, "verbose": False, **kwargs}
-        self.for_inference().export(filepath, format, **kwargs)
+        `format` is `"tf_saved_model"`, `"onnx"` or `"litert"`. See docs/serving.md.
+        """
+        from shr_tf.export.api import export_model  # It builds on this module.
+
+        summary = export_model(self, Path(filepath), format.replace("tf_saved_model", "savedmodel"))
+        if verbose:
+            say(summary)
 
     def get_config(self) -> dict[str, Any]:
         own = {"working_size": self.working_size, "format_version": FORMAT_VERSION}
@@ -152,7 +155,7 @@ class Restorer(keras.Model):
 
 
 class _Holder(keras.Model):
-    """Gives a layer a model's `predict` and `export`."""
+    """Gives a layer a model's `predict`."""
 
     def __init__(self, layer: keras.Layer) -> None:
         super().__init__(dtype="float32", name="shr")

@@ -1,0 +1,72 @@
+"""Every architecture in ONNX and LiteRT. tests/models/test_contract.py does so for SavedModel."""
+
+import keras
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+
+from shr_tf.export.gathers import as_gathers
+from shr_tf.inference.cleaner import load_cleaner
+from shr_tf.models import ARCHITECTURES, create_model
+
+SMALL = {
+    "attgan": {"width": 2, "discriminator": False},
+    "compact": {"width": 2},
+    "dhan": {
+        "width": 2,
+        "depth": 1,
+        "pixel_windows": False,
+        "channel_windows": False,
+        "channel_blocks": False,
+    },
+}
+
+
+@pytest.fixture(scope="module", params=ARCHITECTURES)
+def model(request):
+    """With noise on its weights, since a new model changes nothing."""
+    keras.utils.set_random_seed(0)
+    model = create_model(request.param, working_size=64, **SMALL.get(request.param, {}))
+    rng = np.random.default_rng(0)
+    model.set_weights([w + rng.normal(0, 0.03, w.shape) for w in model.get_weights()])
+    return model
+
+
+def assert_agrees_with_remove(run, model):
+    for size in [(1, 1), (31, 40), (150, 203)]:
+        image = np.random.default_rng(0).random((*size, 3), np.float32)
+        expected = load_cleaner(model)(image).pixels
+        np.testing.assert_allclose(run(image[None])[0], expected, atol=1e-4)
+    assert np.abs(expected - image).max() > 0.01
+
+
+def test_onnx(model, tmp_path):
+    model.export(tmp_path / "model.onnx", format="onnx")
+    onnx.checker.check_model(tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    assert session.get_inputs()[0].shape == ["batch", "height", "width", 3]
+    names = [output.name for output in session.get_outputs()]
+    assert names == ["clean", "mask"][: len(model.network.output)]
+    assert_agrees_with_remove(lambda image: session.run(["clean"], {"image": image})[0], model)
+
+
+def test_litert(model, tmp_path):
+    model.export(tmp_path / "model.tflite", format="litert")
+    runner = Interpreter(str(tmp_path / "model.tflite")).get_signature_runner("serving_default")
+    assert runner.get_output_details().keys() == model.network.output.keys()
+    assert_agrees_with_remove(lambda image: runner(image=image)["image"], model)
+
+
+def test_the_gathers_equal_numpy():
+    values = np.arange(24.0).reshape(2, 3, 4)
+    with as_gathers():
+        for name, arguments in [
+            ("roll", ((-3, 5), (1, 2))),
+            ("roll", (7,)),
+            ("repeat", (3, 1)),
+            ("repeat", ([2, 0], 0)),
+        ]:
+            ours, theirs = (getattr(ops, name)(values, *arguments) for ops in (keras.ops, np))
+            np.testing.assert_array_equal(ours, theirs)
