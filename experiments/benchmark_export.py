@@ -48,7 +48,9 @@ def benchmark(model: str, export: Path, format: str, repeats: int = 5) -> None:
     measure(exported, batches, repeats)
     reference = load_model(model)
     for size, batch in zip(SIZES, batches, strict=True):
-        print(f"{size}: differs by {difference(exported, reference, batch):.1e}")
+        change = np.abs(exported(batch)["image"] - batch).max()
+        error = difference(exported, reference, batch)
+        print(f"{size}: changes pixels by up to {change:.2f}, and differs by {error:.1e}")
 
 
 def measure(function: Callable[..., object], inputs: list, repeats: int) -> None:

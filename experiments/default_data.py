@@ -59,7 +59,7 @@ def sizes_within(chunk_side: int) -> list[int]:
 
 
 def produce_chunks(queue: Queue, assets: Assets, chunk_side: int, seed: int, worker: int) -> None:
-    """Fill `queue` with stacks of pairs, each of one size and `chunk_side` squared pixels in all."""
+    """Fill `queue` with stacks of pairs, each of one size and `chunk_side`² pixels in all."""
     cv2.setNumThreads(1)
     sizes = [size for size in sizes_within(chunk_side) for _ in range(SIZE_SHARES[size])]
     for index in itertools.count():

@@ -8,8 +8,8 @@ import numpy as np
 
 from shr_tf.errors import ShrError
 from shr_tf.images import read_photo, read_rgb, read_size
-from shr_tf.masks import derive_mask
 from shr_tf.images.pixels import white
+from shr_tf.masks import derive_mask
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ class SpectralConv2D(keras.Layer):
         self.kernel_size = kernel_size
         self.strides = strides
 
-    def build(self, input_shape: tuple[int, ...]) -> None:
+    def build(self, input_shape: tuple[int | None, ...]) -> None:
         shape = (self.kernel_size, self.kernel_size, input_shape[-1], self.filters)
         self.kernel = self.add_weight(shape, "glorot_uniform", name="kernel", autocast=False)
         self.bias = self.add_weight((self.filters,), "zeros", name="bias")

@@ -61,10 +61,7 @@ def photograph(rng: Generator, scene: Scene, exposure: float) -> Sample:
     if rng.random() < 0.4:  # The lens scatters some of a highlight around it.
         specular = specular + blur(specular, log_uniform(rng, 1.5, 12)) * rng.uniform(0.05, 0.3)
 
-    phone = GammaCurve(2.2, log_uniform(rng, 0.3, 4))
-    curve = pick(
-        rng, (GammaCurve(2.2), GammaCurve(2.2), phone, phone, GammaCurve(1.0), FilmCurve())
-    )
+    curve = _random_curve(rng)
     light = curve.to_light(clean)
     brightest = light[::4, ::4].max(axis=-1)
     lit = brightest[brightest >= brightest.mean() / 2]  # A black backdrop says nothing of the lamp.
@@ -79,6 +76,12 @@ def photograph(rng: Generator, scene: Scene, exposure: float) -> Sample:
     shots = [_develop(np.where(shot < 1, shot + noise, 1), quality) for shot in (glare, clean)]
     mask = derive_mask(np, np.minimum(glare, 1), clean)
     return Sample(shots[0], shots[1], mask, scene.lines)
+
+
+def _random_curve(rng: Generator) -> GammaCurve | FilmCurve:
+    plain, phone = GammaCurve(2.2), GammaCurve(2.2, log_uniform(rng, 0.3, 4))
+    curves: list[GammaCurve | FilmCurve] = [plain, plain, phone, phone, GammaCurve(1), FilmCurve()]
+    return pick(rng, curves)
 
 
 def _develop(image: np.ndarray, jpeg_quality: int | None) -> np.ndarray:

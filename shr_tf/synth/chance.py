@@ -13,7 +13,7 @@ Option = TypeVar("Option")
 
 
 def pick(rng: Generator, options: Sequence[Option]) -> Option:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -13,8 +13,9 @@ from shr_tf.synth.scene import Line, Scene
 
 
 def document_scene(rng: Generator, size: int, assets: Assets) -> Scene:
+    lines: list[Line] = []
     if assets.scans:
-        clean, lines = random_crop(rng, pick(rng, assets.scans), size, size), []
+        clean = random_crop(rng, pick(rng, assets.scans), size, size)
         coverage = np.ones((size, size), np.float32)
     else:
         clean, coverage, lines = _lay_on_desk(rng, size, assets)

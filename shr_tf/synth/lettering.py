@@ -16,8 +16,8 @@ TEXT_FONTS = ("DejaVuSans", "DejaVuSerif", "STIXGeneral", "cmss10", "cmr10")
 BOLD_FONTS = ("DejaVuSans-Bold", "DejaVuSerif-Bold", "STIXGeneralBol", "cmb10")
 MONO_FONTS = ("DejaVuSansMono", "DejaVuSansMono-Bold", "cmtt10")
 
-_ONSETS = "b d f h j k l m n r s v w z br ch dr fl gr pl st th tr".split()
-_VOWELS = "a e i o u a e o ai ea ou".split()
+_ONSETS = [*"bdfhjklmnrsvwz", "br", "ch", "dr", "fl", "gr", "pl", "st", "th", "tr"]
+_VOWELS = [*"aeiouaeo", "ai", "ea", "ou"]
 _CODAS = ["", "", "", "", "n", "r", "s", "l", "t", "m", "nd"]
 _SYLLABLES = [onset + vowel + coda for onset in _ONSETS for vowel in _VOWELS for coda in _CODAS]
 

@@ -100,7 +100,7 @@ def _still_life(rng: Generator, size: int, assets: Assets) -> Scene:
         x, y, z = towards.tolist()
         facing = np.maximum(tilt[0] * x + tilt[1] * y + depth * z, 0)
         shading = (ambient + (1 - ambient) * facing) ** shading_power
-        body = _paint(rng, *depth.shape, assets) * cv2.merge([shading] * 3)
+        body = _paint(rng, depth.shape[0], depth.shape[1], assets) * cv2.merge([shading] * 3)
 
         shine = np.zeros_like(body)
         if index == count - 1 or rng.random() < 0.75:

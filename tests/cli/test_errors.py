@@ -37,5 +37,6 @@ def test_one_clear_line(main, arguments, cause, documents, tmp_path, monkeypatch
 
 
 def test_the_commands_start_without_tensorflow():
-    code = "import sys, federated.cli, shr_tf.cli.main; print({'keras', 'tensorflow'} & {*sys.modules})"
+    code = "import sys, federated.cli, shr_tf.cli.main\n"
+    code += "print({'keras', 'tensorflow'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
