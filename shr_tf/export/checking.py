@@ -40,4 +40,4 @@ def _probes(working_size: int) -> Iterator[np.ndarray]:
     """
     photos = [make_sample(index, size=256).glare for index in range(2)]
     for count, size in [(2, (67, 45)), (1, (working_size // 2 + 1, working_size * 3 // 2))]:
-        yield np.float32([cv2.resize(photo, size) for photo in photos[:count]]) / 255
+        yield np.array([cv2.resize(photo, size) for photo in photos[:count]], np.float32) / 255

@@ -59,7 +59,7 @@ def mark(preview: np.ndarray, mask: np.ndarray, report: GlareReport) -> np.ndarr
     """`preview` with the full-size `mask` tinted blue, and a red box around each lost area."""
     size = preview.shape[1::-1]
     tint = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)[..., None] * np.float32(0.5 / 255)
-    marked = np.rint(preview + tint * (np.float32(BLUE) - preview)).astype(np.uint8)
+    marked = np.rint(preview + tint * (np.array(BLUE, np.float32) - preview)).astype(np.uint8)
     scale = np.divide(size, mask.shape[::-1])
     for box in report.lost_boxes:
         corners = np.rint(np.reshape(box, (2, 2)) * scale).astype(int).tolist()

@@ -103,6 +103,13 @@ def test_the_check_has_its_tolerance_and_sees_masks_and_nan():
 
 
 @pytest.mark.parametrize("format", ["onnx", "litert"])
+def test_what_dhan_needs_for_its_windows_passes_the_check(format, tmp_path):
+    model = restorer(lambda x: keras.ops.gelu(keras.ops.roll(x, (-3, 3), (1, 2)), False))
+    model.export(tmp_path / "model", format)
+    assert names(tmp_path) == {"model"}
+
+
+@pytest.mark.parametrize("format", ["onnx", "litert"])
 def test_an_operation_that_a_format_lacks_is_named(format, tmp_path):
     with pytest.raises(ShrError, match=f"as {format}: it lacks the operations Digamma$"):
         restorer(tf.math.digamma).export(tmp_path / "model", format)

@@ -10,25 +10,14 @@ from ai_edge_litert.interpreter import Interpreter
 from shr_tf.export.gathers import as_gathers
 from shr_tf.inference.cleaner import load_cleaner
 from shr_tf.models import ARCHITECTURES, create_model
-
-SMALL = {
-    "attgan": {"width": 2, "discriminator": False},
-    "compact": {"width": 2},
-    "dhan": {
-        "width": 2,
-        "depth": 1,
-        "pixel_windows": False,
-        "channel_windows": False,
-        "channel_blocks": False,
-    },
-}
+from tests.models.test_contract import SMALL
 
 
 @pytest.fixture(scope="module", params=ARCHITECTURES)
 def model(request):
     """With noise on its weights, since a new model changes nothing."""
     keras.utils.set_random_seed(0)
-    model = create_model(request.param, working_size=64, **SMALL.get(request.param, {}))
+    model = create_model(request.param, working_size=64, **SMALL[request.param])
     rng = np.random.default_rng(0)
     model.set_weights([w + rng.normal(0, 0.03, w.shape) for w in model.get_weights()])
     return model

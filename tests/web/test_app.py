@@ -22,13 +22,19 @@ from shr_tf.web.page import MAX_UPLOAD_MB
 from shr_tf.web.server import refuse_outside_requests
 from tests.images.samples import png_claiming, save, scene
 
-# The command, with a model whose result is known.
+# The command, with a model whose result is known. It lingers over an image of one row.
 SHR_APP = """
+import sys, time
 from shr_tf.cli.app import app
 from shr_tf.cli.running import make_app, run
 from shr_tf.inference import cleaner
 from tests.inference.fake_cleaner import HALVING
-cleaner._bundled_cleaner = lambda: HALVING
+def network(batch):
+    if batch.shape[1] == 1:
+        print("working", file=sys.stderr, flush=True)
+        time.sleep(2)
+    return HALVING.network(batch)
+cleaner._bundled_cleaner = lambda: cleaner.Cleaner(network, 1, 512)
 run(make_app("", {"app": app}))
 """
 CHROMIUM_FLAGS = [
@@ -132,12 +138,16 @@ def test_the_page_survives_bad_uploads_and_cleans_a_photo(running, tmp_path):
     assert files_left(tmp_path) == []
 
 
-def test_it_answers_to_its_own_name_alone_and_a_kill_leaves_no_upload(running, tmp_path):
+def test_it_answers_to_its_own_name_alone_and_a_kill_at_work_leaves_no_file(running, tmp_path):
+    photo = save(tmp_path / "row.png", scene(1, 9)).read_bytes()
     with httpx.Client(base_url=running.url, trust_env=False, timeout=60) as client:
-        [stored] = client.post("/gradio_api/upload", files={"files": ("a.jpg", b"private")}).json()
+        [stored] = client.post("/gradio_api/upload", files={"files": ("row.png", photo)}).json()
         assert stored.startswith(str(tmp_path / "temporary"))
         assert client.get("/config").json()["analytics_enabled"] is False
         assert client.get("/config", headers={"Host": "other.invalid"}).status_code == 400
+        upload = {"path": stored, "meta": {"_type": "gradio.FileData"}}
+        client.post("/gradio_api/call/clean", json={"data": [[upload]]}).raise_for_status()
+    assert running.process.stderr.readline() == "working\n"
     running.process.terminate()
     assert running.process.wait(60) == 0
     assert files_left(tmp_path) == []
