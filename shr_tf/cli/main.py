@@ -1,4 +1,6 @@
+from shr_tf.cli.app import app as web_app
 from shr_tf.cli.evaluate import evaluate
+from shr_tf.cli.export import export
 from shr_tf.cli.fuse import fuse
 from shr_tf.cli.import_ import import_
 from shr_tf.cli.remove import remove
@@ -15,6 +17,8 @@ app = make_app(
         "train": train,
         "evaluate": evaluate,
         "import": import_,
+        "export": export,
+        "app": web_app,
     },
 )
 
