@@ -96,17 +96,15 @@ class InProcessContext(blocks.SyncContext):  # type: ignore[name-defined]
 def _load_graph(block: Any) -> Callable[[Any], Any]:
     definition = tf.compat.v1.GraphDef()
     block.graph_def.Unpack(definition)
-    imported = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(definition, name=""), [])
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(definition, name="")
+    # Run on the calling thread. A client that waited on one of TensorFlow's own would take it
+    # from its training steps, which on 2 cores made them a fifth slower.
+    config = tf.compat.v1.ConfigProto(inter_op_parallelism_threads=-1, device_count={"GPU": 0})
+    session = tf.compat.v1.Session(graph=graph, config=config)
     feeds = _tensor_names(block.parameter) if block.HasField("parameter") else ()
-    fetches = _tensor_names(block.result)
-    tensor = imported.graph.get_tensor_by_name
-    function = imported.prune(*([*map(tensor, tf.nest.flatten(n))] for n in (feeds, fetches)))
-
-    def run(argument: Any) -> Any:
-        inputs = [] if argument is None else map(tf.convert_to_tensor, tf.nest.flatten(argument))
-        return tf.nest.pack_sequence_as(fetches, [result.numpy() for result in function(*inputs)])
-
-    return run
+    function = session.make_callable(_tensor_names(block.result), tf.nest.flatten(feeds))
+    return lambda argument: function(*([] if argument is None else tf.nest.flatten(argument)))
 
 
 def _tensor_names(binding: Any) -> Any:

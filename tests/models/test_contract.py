@@ -13,7 +13,7 @@ SMALL = {
     "attgan": {"width": 2, "discriminator_width": 2},
     "compact": {"width": 2},
     "dhan": {
-        "width": 2,
+        "width": 4,
         "depth": 1,
         "pixel_windows": False,
         "channel_blocks": False,
