@@ -22,10 +22,10 @@ def bundle(trained: Path) -> None:
     start_keras_quietly()
     import keras
 
-    from shr_tf.models.loading import load_model
+    from shr_tf.models import Compact, load_model
 
-    model = load_model(trained)
-    halves = [weight.astype(np.float16) for weight in model.get_weights()]
+    model = Compact()  # As `load_model("default")` builds it.
+    halves = [weight.astype(np.float16) for weight in load_model(trained).get_weights()]
     np.savez_compressed(bundled.WEIGHTS, *halves)
     model.set_weights([half.astype(np.float32) for half in halves])
 

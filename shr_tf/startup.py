@@ -4,6 +4,8 @@ import importlib
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -12,14 +14,20 @@ def start_keras_quietly() -> None:
     if "keras" in sys.modules:
         return
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # Some C++ notices are printed before that level is read, straight to the file descriptor.
+    with without_native_logs():  # Some notices are printed before that level is read.
+        importlib.import_module("keras")
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+
+
+@contextmanager
+def without_native_logs() -> Iterator[None]:
+    """C++ writes straight to the file descriptor, where `redirect_stderr` does not reach."""
     sys.stderr.flush()
     standard_error = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
     try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            importlib.import_module("keras")
+        yield
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)
-    logging.getLogger("tensorflow").setLevel(logging.ERROR)

@@ -1,15 +1,12 @@
 """`shr export`."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from shr_tf.errors import ShrError
-from shr_tf.startup import start_keras_quietly
+from shr_tf.startup import start_keras_quietly, without_native_logs
 from shr_tf.terminal import say
 
 SUFFIXES = {".onnx": "onnx", ".tflite": "litert"}
@@ -47,19 +44,6 @@ def export(
     from shr_tf.models import load_model
 
     path = next_version(out) if chosen == "savedmodel" else out
-    with _without_converter_logs():
+    with without_native_logs():
         summary = export_model(load_model(model), path, chosen)
     say(summary)
-
-
-@contextmanager
-def _without_converter_logs() -> Iterator[None]:
-    """They come from C++, straight to the file descriptor. Errors are still raised."""
-    standard_error = os.dup(2)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(standard_error, 2)
-        os.close(standard_error)
