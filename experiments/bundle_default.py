@@ -22,10 +22,10 @@ def bundle(trained: Path) -> None:
     start_keras_quietly()
     import keras
 
-    from shr_tf.models import Compact, load_model
+    from shr_tf.models import load_model
 
-    model = Compact()  # As `load_model("default")` builds it.
-    halves = [weight.astype(np.float16) for weight in load_model(trained).get_weights()]
+    model = load_model(trained)
+    halves = [weight.astype(np.float16) for weight in model.get_weights()]
     np.savez_compressed(bundled.WEIGHTS, *halves)
     model.set_weights([half.astype(np.float32) for half in halves])
 
@@ -33,8 +33,7 @@ def bundle(trained: Path) -> None:
     model.network.export(bundled.NETWORK, "onnx", input_signature=signature, verbose=False)
     network = onnx.load(bundled.NETWORK)
     store_kernels_as_float16(network.graph)
-    sizes = {"size_multiple": model.size_multiple, "working_size": model.working_size}
-    onnx.helper.set_model_props(network, {name: str(size) for name, size in sizes.items()})
+    onnx.helper.set_model_props(network, {"size_multiple": str(model.size_multiple)})
     onnx.save(network, bundled.NETWORK)
 
 

@@ -1,9 +1,10 @@
 """Train the bundled model: `compact`, on pairs that are synthesised while it trains.
 
-    KERAS_BACKEND=jax python experiments/train_default.py --photos PHOTOS --scans SCANS \
-        --lighting HDR -o stage1.keras --minutes 8 --mixed-precision
+    python experiments/train_default.py --photos PHOTOS --scans SCANS \
+        --lighting HDR -o stage1.keras --minutes 60 --chunk-side 256 --mixed-precision
 
-docs/model-card.md gives the stages, the data, the time and the scores to expect.
+docs/model-card.md gives the stages, the data, the time and the scores to expect. On a GPU, leave
+out `--chunk-side`; KERAS_BACKEND=jax works too.
 """
 
 import multiprocessing

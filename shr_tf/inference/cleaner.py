@@ -96,8 +96,8 @@ def _bundled_cleaner() -> Cleaner:
         names = ["image", "mask"]
         return dict(zip(names, session.run(names, {"glare": image}), strict=True))
 
-    sizes = session.get_modelmeta().custom_metadata_map
-    return Cleaner(network, int(sizes["size_multiple"]), int(sizes["working_size"]))
+    size_multiple = int(session.get_modelmeta().custom_metadata_map["size_multiple"])
+    return Cleaner(network, size_multiple, bundled.WORKING_SIZE)
 
 
 @lru_cache(maxsize=4)

@@ -12,7 +12,9 @@ from shr_tf.models.restorer import Restorer
 # Channels at 1/2, 1/4 ... 1/64 of the image's size, in units of `width`.
 LEVEL_WIDTHS = (2, 2, 4, 6, 8, 10)
 # The correction fades in as the mask rises between these. Below, pixels come back untouched.
-GATE = (0.3, 0.6)
+MASK_GATE = (0.15, 0.35)
+# Likewise for a whole image, by its strongest correction: one that faint everywhere is noise.
+IMAGE_GATE = (0.05, 0.1)
 # Losses are smooth below this error. With a kink at zero, doing nothing is hard to get away from.
 ROUNDING = 0.01
 
@@ -103,12 +105,16 @@ class Correct(keras.Layer):
         gain = ops.exp(ops.minimum(log_gain * 0.5, 4.0)) - 1
         excess = (offset * 0.2 + gain * (1 - glare)) * mask
         if not training:
-            gate = ops.clip((mask - GATE[0]) / (GATE[1] - GATE[0]), 0.0, 1.0)
-            excess = ops.relu(excess) * gate
+            excess = ops.relu(excess) * _ramp(mask, *MASK_GATE)
+            excess *= _ramp(ops.max(excess, axis=(1, 2, 3), keepdims=True), *IMAGE_GATE)
         return {"image": glare - excess, "mask": mask}
 
     def compute_output_spec(self, glare: Tensor, maps: Tensor, **_: Any) -> dict[str, Tensor]:
         return {"image": Tensor(glare.shape), "mask": Tensor((*glare.shape[:-1], 1))}
+
+
+def _ramp(values: Tensor, start: float, end: float) -> Tensor:
+    return ops.clip((values - start) / (end - start), 0.0, 1.0)
 
 
 def _conv(x: Tensor, filters: int, size: int, name: str, activation: str | None = "relu") -> Tensor:
