@@ -23,6 +23,9 @@ def model(request):
     model = create_model(request.param, working_size=64, **OPTIONS[request.param])
     rng = np.random.default_rng(0)
     model.set_weights([w + rng.normal(0, 0.03, w.shape) for w in model.get_weights()])
+    if request.param == "compact":  # It drops a correction that is faint everywhere.
+        bias = model.network.get_layer("head").bias
+        bias.assign(bias + 0.5)
     return model
 
 
