@@ -14,6 +14,7 @@ from shr_tf.evaluation import tables
 from shr_tf.evaluation.results import Results
 from shr_tf.evaluation.scoring import INPUT, Scorer
 from shr_tf.files import atomic
+from shr_tf.images.resizing import shrink
 from shr_tf.terminal import printable
 
 CASES = 3  # Of the best and of the worst, for each model.
@@ -58,9 +59,6 @@ def _cases(model: str, results: Results, scorer: Scorer) -> Iterator[dict[str, A
 
 
 def _data_address(rgb: np.ndarray) -> str:
-    height, width, _ = rgb.shape
-    scale = min(PICTURE_SIDE / max(height, width), 1)
-    size = [max(round(side * scale), 1) for side in (width, height)]
-    small = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
+    small = shrink(rgb, PICTURE_SIDE)
     encoded = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
     return f"data:image/jpeg;base64,{base64.b64encode(encoded).decode()}"

@@ -12,6 +12,7 @@ import numpy as np
 
 from shr_tf import bundled, scaling
 from shr_tf.errors import ShrError
+from shr_tf.images.pixels import white
 from shr_tf.inference.report import GlareReport, measure_glare
 from shr_tf.masks import derive_mask
 from shr_tf.startup import start_keras_quietly
@@ -57,7 +58,7 @@ class Cleaner:
     def __call__(self, rgb: np.ndarray, in_place: bool = False) -> Cleaned:
         fits = max(rgb.shape[:2]) <= self.working_size
         small = rgb[None] if fits else scaling.shrink(np, rgb[None], self.working_size)
-        small = np.divide(small, _white(rgb), dtype=np.float32)
+        small = np.divide(small, white(rgb.dtype), dtype=np.float32)
         outputs = scaling.run_padded(np, self.network, small, self.size_multiple)
         if not np.isfinite(outputs["image"]).all():
             raise ShrError("the model returned values that are not finite")
@@ -124,7 +125,7 @@ def _correct(pixels: np.ndarray, correction: scaling.Correction) -> None:
         patches = [scaling.Patch.under(np, part, size, window) for part in correction]
         if any(patch.values.any() for patch in patches):
             enlarged = scaling.Correction(*(patch.enlarge(np)[0] for patch in patches))
-            glare = np.divide(tile, _white(tile), dtype=np.float32)
+            glare = np.divide(tile, white(tile.dtype), dtype=np.float32)
             _store(scaling.apply_correction(np, glare, enlarged), tile)
 
     corners = [(y, x) for y in range(0, height, TILE[0]) for x in range(0, width, TILE[1])]
@@ -132,9 +133,5 @@ def _correct(pixels: np.ndarray, correction: scaling.Correction) -> None:
         list(pool.map(correct_tile, corners))
 
 
-def _white(pixels: np.ndarray) -> int:
-    return 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
-
-
 def _store(values: np.ndarray, pixels: np.ndarray) -> None:
-    pixels[...] = values if pixels.dtype.kind == "f" else np.rint(values * _white(pixels))
+    pixels[...] = values if pixels.dtype.kind == "f" else np.rint(values * white(pixels.dtype))

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from shr_tf.errors import ShrError
 from shr_tf.images import read_rgb
+from shr_tf.images.resizing import shrink
 from shr_tf.synth.chance import blur, colour, coloured, log_uniform, mix, pick, smooth_noise
 
 LONGEST_KEPT_SIDE = 2048
@@ -91,12 +92,7 @@ def _recolour(rng: Generator, image: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def _read_photo(path: Path) -> np.ndarray:
-    image = read_rgb(path)
-    scale = LONGEST_KEPT_SIDE / max(image.shape)
-    if scale >= 1:
-        return image
-    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return shrink(read_rgb(path), LONGEST_KEPT_SIDE)
 
 
 @lru_cache(maxsize=64)

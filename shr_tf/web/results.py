@@ -11,6 +11,7 @@ from shr_tf.fusion.files import fuse_files
 from shr_tf.fusion.finishing import FusionReport
 from shr_tf.images import read_header, read_pages, read_rgb
 from shr_tf.images.pixels import to_depth
+from shr_tf.images.resizing import shrink
 from shr_tf.inference.batch import clean_files
 from shr_tf.inference.planning import plan_batch
 from shr_tf.inference.report import GlareReport
@@ -82,10 +83,7 @@ def _fuse(shots: list[Path], model: str, output: Path) -> _Findings:
 
 
 def _preview(path: Path) -> np.ndarray:
-    pixels = to_depth(next(read_pages(path)).rgb(), np.uint8)
-    scale = min(PREVIEW_SIDE / max(pixels.shape), 1)
-    size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    return shrink(to_depth(next(read_pages(path)).rgb(), np.uint8), PREVIEW_SIDE)
 
 
 def _describe(report: GlareReport) -> str:
