@@ -27,10 +27,11 @@ def test_a_stored_model_scores_as_it_did():
     assert scores["input"] != AS_STORED
 
 
-def test_a_stored_compact_model_gives_the_pixels_that_it_did():
-    image = np.random.default_rng(0).random((1, 10, 14, 3), np.float32)
-    result = load_model(STORED / "compact.keras")(image)
-    np.testing.assert_allclose(result, np.load(STORED / "compact-output.npy"), atol=1e-5)
+@pytest.mark.parametrize(("name", "exposure"), [("compact", 1), ("compact-priors", 2)])
+def test_a_stored_compact_model_gives_the_pixels_that_it_did(name, exposure):
+    image = np.minimum(np.random.default_rng(0).random((1, 10, 14, 3), np.float32) * exposure, 1)
+    result = load_model(STORED / f"{name}.keras")(image)
+    np.testing.assert_allclose(result, np.load(STORED / f"{name}-output.npy"), atol=1e-5)
 
 
 def test_a_stored_run_resumes_with_its_weights_and_history(tmp_path):
