@@ -5,17 +5,21 @@ import signal
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from federated import cli_options as fed
+from federated.cli_options import federation_options
 from federated.deployment.rules import Rules
-from federated.federation import MAX_CHANGE, Federation
+from federated.federation import Federation
 from shr_tf.cli import recipe_options as shared
+from shr_tf.cli.groups import with_groups
 from shr_tf.errors import ShrError, needing_extra
 from shr_tf.startup import start_keras_quietly
 from shr_tf.terminal import printable, say
+
+if TYPE_CHECKING:
+    from shr_tf.training.recipe import Recipe
 
 _MEMBERS = "Members"
 
@@ -82,31 +86,7 @@ def revoke(folder: Folder, name: Annotated[str, Argument(help="The member.")]) -
     say(f"Revoked {name}.")
 
 
-def coordinate(
-    folder: Folder,
-    model: shared.Architecture,
-    output: shared.Run,
-    rounds: fed.Rounds = 10,
-    validation: Annotated[
-        Path | None, Option(metavar="DATA", help="The coordinator's own pairs, to score on.")
-    ] = None,
-    listen: Annotated[
-        str, Option(metavar="HOST", help="0.0.0.0 lets other machines connect.")
-    ] = "127.0.0.1",
-    local_epochs: fed.LocalEpochs = 3,
-    size: shared.Size = None,
-    batch_size: shared.BatchSize = None,
-    learning_rate: shared.LearningRate = None,
-    seed: shared.Seed = 0,
-    assignments: shared.Assignments = None,
-    clients: Annotated[
-        int | None,
-        Option(
-            help="How many members to expect. With privacy, the fixed denominator.",
-            show_default="those enrolled",
-            rich_help_panel=_MEMBERS,
-        ),
-    ] = None,
+def _rule_options(
     min_members: Annotated[
         int, Option(help="The fewest whose sum is unmasked.", rich_help_panel=_MEMBERS)
     ] = Rules.min_members,
@@ -116,39 +96,30 @@ def coordinate(
     timeout: Annotated[
         float, Option(help="Seconds a member may train in a round.", rich_help_panel=_MEMBERS)
     ] = Rules.timeout,
-    clients_per_round: fed.ClientsPerRound = None,
-    clip_norm: fed.ClipNorm = None,
-    max_change: fed.MaxChange = MAX_CHANGE,
-    server_optimizer: fed.ServerOptimizer = "average",
-    server_learning_rate: fed.ServerLearningRate = None,
-    server_momentum: fed.ServerMomentum = None,
-    noise_multiplier: fed.NoiseMultiplier = None,
-    delta: fed.Delta = None,
+) -> Rules:
+    return Rules(min_members, wait, timeout)
+
+
+@with_groups(rules=_rule_options, federation=federation_options, recipe=shared.recipe_options)
+def coordinate(
+    folder: Folder,
+    recipe: "Recipe",
+    output: shared.Run,
+    rules: Rules,
+    federation: Federation,
+    validation: Annotated[
+        Path | None, Option(metavar="DATA", help="The coordinator's own pairs, to score on.")
+    ] = None,
+    listen: Annotated[
+        str, Option(metavar="HOST", help="0.0.0.0 lets other machines connect.")
+    ] = "127.0.0.1",
 ) -> None:
     """Coordinator: listen for members, and train with them. The same command resumes."""
-    options = shared.model_options(assignments)
-    rules = Rules(min_members, wait, timeout)
-    federation = Federation(
-        rounds,
-        clients,
-        local_epochs,
-        clients_per_round=clients_per_round,
-        clip_norm=clip_norm,
-        max_change=max_change,
-        server_optimizer=server_optimizer,
-        server_learning_rate=server_learning_rate,
-        server_momentum=server_momentum,
-        noise_multiplier=noise_multiplier,
-        delta=delta,
-    )
-    start_keras_quietly()
     with _flower():
         from federated.deployment import coordinator
         from federated.deployment.enrolment import CoordinatorFolder
-    from shr_tf.training.recipe import Recipe
 
     _stop_cleanly_when_terminated()
-    recipe = Recipe(model, options, size, batch_size, learning_rate, seed)
     own = CoordinatorFolder(folder)
     coordinator.coordinate(own, recipe, federation, rules, output, validation, listen)
 
@@ -162,6 +133,8 @@ def join(
     min_members: Annotated[
         int, Option(min=2, help="Refuse to be in a sum of fewer.")
     ] = Rules.min_members,
+    gpus: shared.Gpus = 1,
+    mixed_precision: shared.MixedPrecision = False,
 ) -> None:
     """Member: train on DATA until the run ends. No image, name or text leaves this machine."""
     with _flower():
@@ -180,8 +153,9 @@ def join(
     with connection:
         start_keras_quietly()
         from federated.deployment.member import Member
+        from shr_tf.training.hardware import Hardware
 
-        Member(pairs, min_members).take_part(connection, output)
+        Member(pairs, min_members, Hardware.of(gpus, mixed_precision)).take_part(connection, output)
 
 
 def status(

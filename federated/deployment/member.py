@@ -19,13 +19,17 @@ from shr_tf.errors import EXPECTED, ShrError, reason_for
 from shr_tf.files import atomic
 from shr_tf.terminal import progress_bar, say
 from shr_tf.training.epochs import DivergedError
+from shr_tf.training.hardware import ORDINARY, Hardware
 
 
 class Member:
     """`fewest_members` is the smallest sum that this member will let its update be part of."""
 
-    def __init__(self, pairs: Sequence[Pair], fewest_members: int) -> None:
+    def __init__(
+        self, pairs: Sequence[Pair], fewest_members: int, hardware: Hardware = ORDINARY
+    ) -> None:
         self._pairs = pairs
+        self._hardware = hardware
         self._masker = Masker(self._train, fewest_members)
         self._trainer: LocalTrainer | None = None
 
@@ -68,7 +72,7 @@ class Member:
         try:
             plan = Plan.from_json(cast(str, fields["plan"]))
             if self._trainer is None or self._trainer.plan != plan:
-                self._trainer = LocalTrainer(plan)
+                self._trainer = LocalTrainer(plan, self._hardware)
                 privacy = f"{'with' if plan.private else 'without'} differential privacy"
                 say(f"Training {plan.recipe.model} on {len(self._pairs)} pairs, {privacy}.")
         except ShrError as error:

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest import mock
 
 import httpx
 import numpy as np
@@ -32,6 +33,7 @@ from federated.plan import Plan
 from shr_tf.errors import ShrError
 from shr_tf.training.epochs import DivergedError
 from shr_tf.training.flat_variables import FlatVariables
+from shr_tf.training.hardware import Hardware
 
 STEP = 1e-3
 LOSS = 0.7321
@@ -334,6 +336,17 @@ def test_a_member_follows_only_its_own_version_and_opens_no_file_for_a_plan(stag
     version = "shr-tf 99" if model == "tiny" else protocol.VERSION
     call = Message(protocol.pack(version=version, plan=plan), 7, protocol.ROLL_CALL)
     assert Fault.of(member.Member([None], 3).answer(call)) is Fault.INCOMPATIBLE
+
+
+def test_a_member_trains_on_its_own_hardware(stage):
+    link.Link()
+    mixed = member.Member([None], 3, Hardware(mixed_precision=True))
+    plan = Plan(replace(stage.recipe, start=None), 1).to_json()
+    with mock.patch.object(member, "LocalTrainer") as trainer:
+        mixed.answer(
+            Message(protocol.pack(version=protocol.VERSION, plan=plan), 7, protocol.ROLL_CALL)
+        )
+    assert trainer.call_args.args[1].mixed_precision
 
 
 def test_a_member_gives_nothing_to_a_request_to_train_without_masking(stage):
