@@ -3,7 +3,8 @@
     python experiments/bundle_default.py earlier.keras last.keras
 
 Under a minute. It writes the weights for Keras and the network for ONNX Runtime, both in
-float16. tests/inference/test_bundled.py holds the two equal.
+float16. tests/inference/test_bundled.py holds the two equal, and names the hash to add to
+`bundled.RELEASES`.
 """
 
 from pathlib import Path
@@ -15,6 +16,7 @@ from onnx import numpy_helper
 
 from shr_tf import bundled
 from shr_tf.cli.running import run
+from shr_tf.files import write_json
 from shr_tf.startup import start_keras_quietly
 
 
@@ -22,6 +24,7 @@ def bundle(checkpoints: list[Path]) -> None:
     start_keras_quietly()
     import keras
 
+    from shr_tf.evaluation.costs import model_costs
     from shr_tf.models import load_model
 
     model, *_ = models = [load_model(path) for path in checkpoints]
@@ -29,6 +32,7 @@ def bundle(checkpoints: list[Path]) -> None:
     halves = [np.mean(versions, axis=0).astype(np.float16) for versions in weights]
     np.savez_compressed(bundled.WEIGHTS, *halves)
     model.set_weights([half.astype(np.float32) for half in halves])
+    write_json(bundled.COSTS, model_costs(model))
 
     signature = [keras.InputSpec(shape=(1, None, None, 3), dtype="float32", name="glare")]
     model.network.export(bundled.NETWORK, "onnx", input_signature=signature, verbose=False)

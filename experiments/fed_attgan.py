@@ -7,9 +7,7 @@ Without `--data` it synthesises documents. docs/federation.md has the time and s
 The paper preset uses every loss term of docs/attgan.md, and so downloads VGG16 (553 MB) once.
 """
 
-import json
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -72,11 +70,10 @@ def synthesise(run_folder: Path, preset: Preset, seed: int) -> Path:
 
 def as_begun(run_folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     """A run keeps its objective: it does not gain the loss terms that it began without."""
-    if (run_folder / "checkpoint.npz").exists():
-        with suppress(OSError, KeyError, ValueError):  # Resuming will name the damage.
-            stored = json.loads((run_folder / "settings.json").read_bytes())["options"]
-            return {name: value for name, value in options.items() if name in stored}
-    return options
+    from shr_tf.training.run_folder import begun_options
+
+    begun = begun_options(run_folder) or options
+    return {name: value for name, value in options.items() if name in begun}
 
 
 def main(

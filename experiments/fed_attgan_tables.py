@@ -12,6 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
+import fed_attgan
 import numpy as np
 import typer
 from table_data import open_benchmark, synthesise_clients, synthesise_test_set
@@ -45,21 +46,22 @@ class Preset:
     pages: int = 0  # Of `PAGE_SIZE`, to read where the test images are too small for that.
 
 
+_PAPER, _QUICK = fed_attgan.PRESETS["paper"], fed_attgan.PRESETS["quick"]
 PRESETS = {
     "paper": Preset(
-        512,
-        rounds=10_000,
-        local_epochs=3,
-        batch_size=4,
-        learning_rate=1e-4,
+        _PAPER.size,
+        _PAPER.rounds,
+        _PAPER.local_epochs,
+        _PAPER.batch_size,
+        _PAPER.learning_rate,
         seeds=1,
         options={
-            "attgan": {"vgg_losses": True, "text_loss": True},
+            "attgan": _PAPER.options,
             "unet": {},
             "cyclegan": {},
             "hqgnet": {},
         },
-        images=2000,
+        images=_PAPER.images,
         test_images=250,
     ),
     "small": Preset(
@@ -70,7 +72,7 @@ PRESETS = {
         learning_rate=1e-3,
         seeds=2,
         options={
-            "attgan": {"width": 8, "discriminator_width": 4},
+            "attgan": _QUICK.options,
             "unet": {"width": 8},
             "cyclegan": {"width": 8, "blocks": 2, "discriminator_width": 8},
             "hqgnet": {"width": 8, "discriminator_width": 8},

@@ -4,6 +4,9 @@ from pathlib import Path
 
 NAME = "default"
 WORKING_SIZE = 512  # The largest size that these weights were trained at.
+# How a run folder names each release's weights. A run begun from one resumes under the others.
+RELEASES = ("weights e337e24ca155",)
 WEIGHTS = Path(__file__).with_name("default.npz")
 # The same network for ONNX Runtime, which starts in a fiftieth of TensorFlow's time.
 NETWORK = Path(__file__).with_name("default.onnx")
+COSTS = Path(__file__).with_name("default.json")  # Counting them takes TensorFlow too.

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from shr_tf.cli.options import MODEL_HELP
+from shr_tf.startup import start_keras_quietly
 from shr_tf.terminal import say
 
 
@@ -74,6 +75,7 @@ def evaluate(
         protocol["ocr"] = " and ".join(reader.model_names.values())
         protocol["labelled_images"] = sum(pair.labels is not None for pair in pairs)
     if lpips or lpips_net or lpips_weights:
+        start_keras_quietly()
         from shr_tf.evaluation.lpips import PerceptualDistance
 
         distance = PerceptualDistance(lpips_net or "alex", lpips_weights)

@@ -1,11 +1,13 @@
 """What is scored and how, and the report that says so beside the figures."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from shr_tf import bundled
 from shr_tf.data import Pair, find_pairs, find_test_pairs
 from shr_tf.errors import ShrError
 from shr_tf.evaluation.results import Results
@@ -49,18 +51,22 @@ def load_models(
     names: Sequence[str], whole: bool
 ) -> tuple[dict[str, Cleaner], dict[str, dict[str, Any]]]:
     """Each model's cleaner, which with `whole` scales no image, and its costs."""
+    cleaners, costs = {}, {}
+    for name in dict.fromkeys(names):
+        cleaner, costs[name] = _load_model(name)
+        cleaners[name] = replace(cleaner, working_size=LONGEST_WHOLE_SIDE) if whole else cleaner
+    return cleaners, costs
+
+
+def _load_model(name: str) -> tuple[Cleaner, dict[str, Any]]:
+    if name == bundled.NAME:  # As `shr remove` runs it, without TensorFlow.
+        return load_cleaner(name), json.loads(bundled.COSTS.read_bytes())
     start_keras_quietly()
     from shr_tf.evaluation.costs import model_costs
     from shr_tf.models.loading import load_model
 
-    cleaners, costs = {}, {}
-    for name in dict.fromkeys(names):
-        model = load_model(name)
-        # A bundled model goes by its name, to run in the form that `shr remove` runs.
-        cleaner = load_cleaner(model if name.endswith(".keras") else name)
-        cleaners[name] = replace(cleaner, working_size=LONGEST_WHOLE_SIDE) if whole else cleaner
-        costs[name] = model_costs(model)
-    return cleaners, costs
+    model = load_model(name)
+    return load_cleaner(model), model_costs(model)
 
 
 def build_report(

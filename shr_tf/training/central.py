@@ -3,14 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from shr_tf.data import find_splits
 from shr_tf.errors import ShrError
-from shr_tf.models import Restorer
 from shr_tf.terminal import progress_bar
 from shr_tf.training.epochs import train_epoch, validate
-from shr_tf.training.flat_variables import FlatVariables
+from shr_tf.training.flat_variables import TrainingState
 from shr_tf.training.hardware import ORDINARY, Hardware
 from shr_tf.training.recipe import Recipe
 from shr_tf.training.report import write_report
@@ -29,8 +26,8 @@ def train(
     model = recipe.build()
     learner = model if hardware == ORDINARY else hardware.build(recipe)
     batches = recipe.batches(splits["train"])
-    saved = _State(model)
-    trained = saved if learner is model else _State(learner)
+    saved = TrainingState(model)
+    trained = saved if learner is model else TrainingState(learner)
     settings = {**recipe.settings(), "data": fingerprint(splits["train"])}
     with open_run(output, "epoch", settings) as run:
         trained.write(run.state)
@@ -40,23 +37,7 @@ def train(
             for epoch in remaining:
                 logs = train_epoch(learner, batches, epoch, advance)
                 state = trained.read()
-                saved.write(state)
+                if saved is not trained:
+                    saved.write(state)
                 run.commit(model, state, logs | validate(model, recipe, splits["val"]))
         return write_report(run, recipe.model, model, splits)
-
-
-class _State:
-    """A model's weights and its optimiser's variables, as a checkpoint holds them."""
-
-    def __init__(self, model: Restorer) -> None:
-        self._parts = {
-            "weights": FlatVariables(model.weights),
-            "optimizer": FlatVariables(model.optimizer.variables),
-        }
-
-    def read(self) -> dict[str, np.ndarray]:
-        return {name: variables.read() for name, variables in self._parts.items()}
-
-    def write(self, state: dict[str, np.ndarray]) -> None:
-        for name, vector in state.items():
-            self._parts[name].write(vector)

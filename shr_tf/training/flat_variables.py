@@ -36,3 +36,20 @@ class FlatVariables:
         if vector.shape != (self.size,):
             raise ShrError(f"expected {self.size} weights, got {vector.size}")
         self._write(tf.convert_to_tensor(vector, tf.float32))
+
+
+class TrainingState:
+    """A model's weights and its optimiser's variables, as a checkpoint holds them."""
+
+    def __init__(self, model: keras.Model) -> None:
+        self._parts = {
+            "weights": FlatVariables(model.weights),
+            "optimizer": FlatVariables(model.optimizer.variables),
+        }
+
+    def read(self) -> dict[str, np.ndarray]:
+        return {name: variables.read() for name, variables in self._parts.items()}
+
+    def write(self, state: dict[str, np.ndarray]) -> None:
+        for name, vector in state.items():
+            self._parts[name].write(vector)

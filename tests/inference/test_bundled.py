@@ -1,5 +1,6 @@
 """The bundled model, as `shr remove` runs it."""
 
+import json
 import subprocess
 import sys
 
@@ -10,11 +11,13 @@ from PIL import Image
 
 import shr_tf
 from shr_tf import bundled
+from shr_tf.evaluation.costs import model_costs
 from shr_tf.evaluation.ocr import TextReader
 from shr_tf.inference.cleaner import load_cleaner
 from shr_tf.models import load_model
 from shr_tf.synth import Assets, make_sample
 from shr_tf.synth.layouts import page, receipt
+from shr_tf.training.recipe import Recipe
 from tests.evaluation.ocr_models import build_ocr_models
 
 
@@ -32,6 +35,11 @@ def test_the_light_runtime_equals_the_keras_model():
     assert np.abs(light.pixels - glare).max() > 0.1
     np.testing.assert_allclose(light.pixels, keras.pixels, atol=1e-4)
     np.testing.assert_allclose(light.small_mask, keras.small_mask, atol=1e-4)
+
+
+def test_its_costs_and_hash_are_on_record():
+    assert json.loads(bundled.COSTS.read_bytes()) == model_costs(load_model("default"))
+    assert Recipe("default").fitted_to([]).settings()["start"] in bundled.RELEASES
 
 
 def test_it_runs_without_tensorflow_or_telemetry(tmp_path):

@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 
@@ -72,6 +73,20 @@ def test_default_names_the_bundled_weights_and_their_options():
     bundled, model = load_model("default"), Recipe("default").fitted_to([]).build()
     assert (model.options, model.working_size) == (bundled.options, bundled.working_size)
     np.testing.assert_equal(model.get_weights(), bundled.get_weights())
+
+
+def test_a_run_begun_from_an_earlier_default_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr("shr_tf.bundled.RELEASES", ("weights old", "weights new"))
+    with open_run(tmp_path, "epoch", {"start": "weights old"}) as run:
+        run.commit(
+            keras.Sequential([keras.Input([1]), keras.layers.Dense(1)]),
+            {"weights": np.ones(2)},
+            {"loss": 1.0},
+        )
+    with open_run(tmp_path, "epoch", {"start": "weights new"}) as run:
+        assert (run.history, run.state["weights"].tolist()) == ([{"loss": 1.0}], [1, 1])
+    with pytest.raises(ShrError, match="start was"), open_run(tmp_path, "epoch", {"start": "mine"}):
+        pass
 
 
 def test_a_large_pair_is_shrunk_to_the_working_size_before_it_is_cropped(documents, tiny):
