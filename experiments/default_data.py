@@ -14,7 +14,7 @@ from shr_tf.synth import Assets
 from shr_tf.synth.assets import find_environments, random_crop
 from shr_tf.synth.backdrops import backdrop, cut_out
 from shr_tf.synth.camera import any_exposure, metered_exposure, photograph
-from shr_tf.synth.chance import mix, pick, tint
+from shr_tf.synth.chance import blur, log_uniform, mix, pick, saturating, tint
 from shr_tf.synth.documents import document_scene
 from shr_tf.synth.layouts import page, receipt
 from shr_tf.synth.objects import object_scene, still_life
@@ -22,16 +22,32 @@ from shr_tf.synth.scene import Scene
 
 # The model meets pictures of up to 512 pixels unscaled, so it trains at all these sizes. Small
 # ones give the most scenes for the arithmetic, and only large ones hold legible text.
-SIZES = (128, 256, 128, 512)
-DOCUMENT_SHARES = {128: 0.08, 256: 0.4, 512: 0.55}
-GLARE_FREE_SHARES = {128: 0.16, 256: 0.26, 512: 0.3}
+SIZES = (128, 512, 256, 512)
+DOCUMENT_SHARES = {128: 0.08, 256: 0.3, 512: 0.5}
+GLARE_FREE_SHARES = {128: 0.14, 256: 0.2, 512: 0.22}
 GREY_SHARE = 0.08
 VIVID_SHARE = 0.25
 FADED_SHARE = 0.25
+RETOUCHED_SHARE = 0.3
+TONED_SHARE = 0.2
+DIM_SHARE = 0.08
+COLLAGE_SHARE = 0.15
+
+
+class TurnedAssets(Assets):
+    """Each photo is seen thousands of times, and must not be known by heart."""
+
+    def picture(self, rng: Generator, height: int, width: int) -> np.ndarray:
+        picture = super().picture(rng, height, width)
+        if rng.random() < 0.4:
+            return picture
+        turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-45, 45), 1)
+        turn[:, :2] *= rng.uniform(0.85, 1.2, 2)
+        return cv2.warpAffine(picture, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
 
 
 def find_assets(photos: list[Path], scans: list[Path], lighting: Path | None) -> Assets:
-    return Assets(
+    return TurnedAssets(
         scans=[path for folder in scans for path in find_images(folder)],
         photos=[path for folder in photos for path in find_images(folder)],
         environments=find_environments(lighting),
@@ -47,19 +63,31 @@ def make_pair(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     else:
         sample = photograph(rng, object_scene(rng, size, assets), any_exposure(rng))
         shots = [sample.glare, sample.clean]
+    return cv2.merge(_edit(rng, shots))
 
+
+def _edit(rng: Generator, shots: list[np.ndarray]) -> list[np.ndarray]:
+    """What becomes of a photo after the sensor, done to both shots alike."""
+    if rng.random() < RETOUCHED_SHARE:  # Sharpened by the camera, or softened by resizing.
+        sigma, amount = rng.uniform(0.6, 1.8), rng.uniform(-1, 1)
+        shots = [cv2.addWeighted(s, 1 + amount, blur(s, sigma), -amount, 0) for s in shots]
     if rng.random() < VIVID_SHARE:  # A bright colour then has a channel clipped without any glare.
-        saturation = rng.uniform(1, 1.8)
-        matrix = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.uniform(1, 1.3)
+        matrix = saturating(rng.uniform(1, 1.8)) * rng.uniform(1, 1.3)
         shots = [cv2.transform(shot, matrix) for shot in shots]
     if rng.random() < GREY_SHARE:
         shots = [cv2.merge([cv2.cvtColor(shot, cv2.COLOR_RGB2GRAY)] * 3) for shot in shots]
-    if rng.random() < FADED_SHARE:  # Edited photos reach neither black nor white.
+    if rng.random() < TONED_SHARE:
+        curve = np.rint(255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.6, 1.6))
+        shots = [cv2.LUT(shot, curve.astype(np.uint8)) for shot in shots]
+    if rng.random() < DIM_SHARE:
+        gain = rng.uniform(0.25, 0.9)
+        shots = [cv2.convertScaleAbs(shot, alpha=gain) for shot in shots]
+    elif rng.random() < FADED_SHARE:  # Edited photos reach neither black nor white.
         cast = tint(rng, 0.08) ** rng.integers(2)
-        black, white = rng.uniform(0, 25), rng.uniform(230, 255) * cast / cast.max()
+        black, white = rng.uniform(0, 25), rng.uniform(220, 255) * cast / cast.max()
         levels = np.column_stack([np.diag((white - black) / 255), [black] * 3])
         shots = [cv2.transform(shot, levels) for shot in shots]
-    return cv2.merge(shots)
+    return shots
 
 
 def _without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
@@ -106,8 +134,24 @@ def _document(rng: Generator, size: int, assets: Assets) -> list[np.ndarray]:
 def produce_chunks(queue: Queue, assets: Assets, seed: int, worker: int) -> None:
     """Fill `queue` with stacks of pairs, each of one size and with the pixels of the largest."""
     cv2.setNumThreads(1)
+    mosaic = np.zeros((max(SIZES), max(SIZES), 6), np.uint8)  # Of the chunk before.
     for index, size in enumerate(itertools.cycle(SIZES)):
         rng = np.random.default_rng([seed, worker, index])
         if index % 64 == 0:  # Few photos at a time, so that each is decoded once and cropped often.
             few = replace(assets, photos=[pick(rng, assets.photos) for _ in range(48)])
-        queue.put(np.stack([make_pair(rng, size, few) for _ in range((max(SIZES) // size) ** 2)]))
+        across = max(SIZES) // size
+        pairs = [make_pair(rng, size, few) for _ in range(across**2)]
+        cluttered = [
+            _collage(rng, pair, mosaic) if rng.random() < COLLAGE_SHARE else pair for pair in pairs
+        ]
+        queue.put(np.stack(cluttered))
+        mosaic = np.vstack([np.hstack(pairs[row::across]) for row in range(across)])
+
+
+def _collage(rng: Generator, pair: np.ndarray, mosaic: np.ndarray) -> np.ndarray:
+    """`pair` before part of some others: more clutter, and highlights that end at an edge."""
+    size = len(pair)
+    top, left = rng.integers(len(mosaic) - size + 1, size=2)
+    coverage = cut_out(rng, size)
+    behind = mosaic[top : top + size, left : left + size]
+    return cv2.blendLinear(pair, behind, coverage, 1 - coverage)

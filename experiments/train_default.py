@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,9 +40,11 @@ class ReplayPool:
     """
 
     def __init__(self, assets: Assets, megapixels: int, seed: int) -> None:
-        self.chunks: dict[int, list[Any]] = {size: [] for size in SIZES}
-        self.capacity = megapixels * 2**20 // max(SIZES) ** 2 // len(self.chunks)
-        self.credit = threading.Semaphore(60 * REUSE)
+        capacity = megapixels * 2**20 // max(SIZES) ** 2
+        self.chunks: dict[int, deque[Any]] = {
+            size: deque(maxlen=capacity * SIZES.count(size) // len(SIZES)) for size in SIZES
+        }
+        self.credit = threading.Semaphore(capacity * REUSE)
         self.rendered = 0
         self.rng = np.random.default_rng(seed)
         context = multiprocessing.get_context("spawn")
@@ -56,7 +59,6 @@ class ReplayPool:
     def batches(self, chunks_per_batch: int) -> Iterator[tuple[Any, dict[str, Any]]]:
         from keras import ops
 
-        threading.Thread(target=self._keep_receiving, daemon=True).start()
         while any(worker.is_alive() for worker in self.workers):
             if min(map(len, self.chunks.values())) < chunks_per_batch:
                 time.sleep(0.1)
@@ -64,7 +66,7 @@ class ReplayPool:
             for chunks in map(self.chunks.__getitem__, SIZES):
                 drawn = self.rng.integers(len(chunks), size=chunks_per_batch)
                 self.credit.release(chunks_per_batch)
-                pairs = ops.concatenate([self._turn(chunks[index]) for index in drawn])
+                pairs = self._turn(ops.concatenate([chunks[index] for index in drawn]))
                 glare = ops.cast(pairs[..., :3], "float32") / 255
                 clean = ops.cast(pairs[..., 3:], "float32") / 255
                 # A soft mask that reaches into the faint rim, where a hard edge would show.
@@ -72,14 +74,14 @@ class ReplayPool:
                 yield glare, {"image": clean, "mask": ops.clip((rise - 2) / 8, 0.0, 1.0)}
         raise ShrError("the synthesis workers have stopped")
 
-    def _turn(self, chunk: Any) -> Any:
+    def _turn(self, pairs: Any) -> Any:
         from keras import ops
 
         flip, transpose = self.rng.random(2) < 0.5
-        chunk = ops.flip(chunk, int(self.rng.integers(1, 3))) if flip else chunk
-        return ops.swapaxes(chunk, 1, 2) if transpose else chunk
+        pairs = ops.flip(pairs, int(self.rng.integers(1, 3))) if flip else pairs
+        return ops.swapaxes(pairs, 1, 2) if transpose else pairs
 
-    def _keep_receiving(self) -> None:
+    def keep_receiving(self) -> None:
         from keras import ops
 
         while True:
@@ -87,8 +89,7 @@ class ReplayPool:
                 self.credit.acquire()
             chunk = self.queue.get()
             self.rendered += len(chunk)
-            chunks = self.chunks[chunk.shape[1]]
-            chunks[:] = [*chunks, ops.convert_to_tensor(chunk)][-self.capacity :]
+            self.chunks[chunk.shape[1]].append(ops.convert_to_tensor(chunk))
 
 
 def train(
@@ -113,6 +114,7 @@ def train(
     from shr_tf.models import Compact
     from shr_tf.models.loading import load_model
 
+    threading.Thread(target=pool.keep_receiving, daemon=True).start()
     saved = load_model(start_from) if start_from else Compact(priors=True)  # Float32, no optimiser.
     if mixed_precision:
         keras.config.set_dtype_policy("mixed_bfloat16")
@@ -127,7 +129,7 @@ def train(
     )
     model.compile(optimizer)
 
-    next_save = 0.0
+    next_save, means = 0.0, [weight.copy() for weight in saved.get_weights()]
 
     def schedule(epoch: int) -> float:
         left = max(deadline - time.monotonic(), 0) / (minutes * 60)
@@ -137,11 +139,12 @@ def train(
         if not np.isfinite(logs["loss"]):
             raise ShrError(f"the loss is {logs['loss']} in epoch {epoch + 1}")
         model.stop_training = time.monotonic() > deadline
-        for mean, latest in zip(saved.weights, model.weights, strict=True):
-            mean.assign(mean + (latest - mean) / AVERAGED_EPOCHS)
+        for mean, latest in zip(means, model.get_weights(), strict=True):
+            mean += (latest - mean) / AVERAGED_EPOCHS
         nonlocal next_save
         if model.stop_training or time.monotonic() > next_save:
             next_save = time.monotonic() + 60
+            saved.set_weights(means)
             with atomic(output) as partial:
                 saved.save(partial)
             scores = " ".join(f"{name} {value:.3f}" for name, value in logs.items())

@@ -14,7 +14,7 @@ def surrounding_colour(trusted: Tensor) -> Tensor:
     """
     pyramid = [trusted]
     for _ in range(LEVELS):
-        pyramid.append(ops.average_pool(pyramid[-1], 2))
+        pyramid.append(ops.average_pool(pyramid[-1], 2, strides=2))
 
     total, trust = ops.split(ops.mean(pyramid[-1], axis=(1, 2), keepdims=True), [3], axis=-1)
     colour = total / (trust + 1e-6)

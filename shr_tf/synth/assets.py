@@ -12,7 +12,16 @@ from numpy.random import Generator
 from shr_tf.errors import ShrError
 from shr_tf.images import read_rgb
 from shr_tf.images.resizing import shrink
-from shr_tf.synth.chance import colour, coloured, log_uniform, mix, pick, smooth_noise, tint
+from shr_tf.synth.chance import (
+    colour,
+    coloured,
+    log_uniform,
+    mix,
+    pick,
+    saturating,
+    smooth_noise,
+    tint,
+)
 
 LONGEST_KEPT_SIDE = 2048
 
@@ -99,8 +108,7 @@ def material(rng: Generator, height: int, width: int) -> np.ndarray:
 def _recolour(rng: Generator, image: np.ndarray) -> np.ndarray:
     """A few photos must stand for all, so vary their hue, saturation and tone."""
     channels = np.eye(3)[rng.permutation(3)] if rng.random() < 0.3 else np.eye(3)
-    saturation = rng.uniform(0.5, 1.35)
-    image = cv2.transform(image, saturation * channels + (1 - saturation) / 3)
+    image = cv2.transform(image, saturating(rng.uniform(0.5, 1.35)) @ channels)
     return np.clip(image, 0, 1) ** np.float32(log_uniform(rng, 0.7, 1.4))
 
 

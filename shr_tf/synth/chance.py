@@ -33,6 +33,11 @@ def tint(rng: Generator, spread: float) -> np.ndarray:
     return np.exp([warmth, green, -warmth]).astype(np.float32)
 
 
+def saturating(factor: float) -> np.ndarray:
+    """The colour matrix that multiplies each pixel's distance from grey."""
+    return factor * np.eye(3) + (1 - factor) / 3
+
+
 def smooth_noise(
     rng: Generator, shape: Sequence[int], cell: float, stretch: float = 1
 ) -> np.ndarray:

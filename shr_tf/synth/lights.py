@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from shr_tf.synth.chance import blur, log_uniform, pick
+from shr_tf.synth.chance import blur, log_uniform, pick, saturating
 
 Outline = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -67,4 +67,4 @@ def environment_reflection(
     seen = cv2.remap(radiance, longitude * (columns - 1), latitude * (rows - 1), cv2.INTER_LINEAR)
     dim, bright = np.quantile(seen[::3, ::3], (0.75, 0.997)).tolist()
     seen = np.minimum(np.maximum(seen - dim, 0) / (bright + 1e-6), 3)
-    return cv2.transform(seen, 0.3 * np.eye(3) + 0.7 / 3)  # White balance removes most colour.
+    return cv2.transform(seen, saturating(0.3))  # White balance removes most colour.
