@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import typer
-from onnx import numpy_helper
+from onnx_tuning import tuned
 
 from shr_tf import bundled
 from shr_tf.cli.running import run
@@ -36,23 +36,9 @@ def bundle(checkpoints: list[Path]) -> None:
 
     signature = [keras.InputSpec(shape=(1, None, None, 3), dtype="float32", name="glare")]
     model.network.export(bundled.NETWORK, "onnx", input_signature=signature, verbose=False)
-    network = onnx.load(bundled.NETWORK)
-    store_kernels_as_float16(network.graph)
+    network = tuned(onnx.load(bundled.NETWORK))
     onnx.helper.set_model_props(network, {"size_multiple": str(model.size_multiple)})
     onnx.save(network, bundled.NETWORK)
-
-
-def store_kernels_as_float16(graph: onnx.GraphProto) -> None:
-    """Halve the file. The runtime folds the casts back to float32 when it loads."""
-    for tensor in graph.initializer:
-        if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) == 4:
-            name, values = tensor.name, numpy_helper.to_array(tensor)
-            if np.array_equal(values, values.astype(np.float16)):
-                tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}/half"))
-                cast = onnx.helper.make_node(
-                    "Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT
-                )
-                graph.node.insert(0, cast)
 
 
 if __name__ == "__main__":

@@ -29,8 +29,9 @@ def test_it_fits_in_ten_megabytes():
     assert bundled.WEIGHTS.stat().st_size + bundled.NETWORK.stat().st_size <= 10**7
 
 
-def test_the_light_runtime_equals_the_keras_model():
-    glare = make_sample(0, size=300).glare[:217] / np.float32(255)
+@pytest.mark.parametrize(("height", "width"), [(217, 300), (128, 128), (512, 448)])
+def test_the_light_runtime_equals_the_keras_model(height, width):
+    glare = make_sample(0, size=max(height, width)).glare[:height, :width] / np.float32(255)
     light, keras = load_cleaner()(glare), load_cleaner(load_model("default"))(glare)
     assert np.abs(light.pixels - glare).max() > 0.1
     np.testing.assert_allclose(light.pixels, keras.pixels, atol=1e-4)

@@ -1,0 +1,57 @@
+"""Exact rewrites that make the bundled network's ONNX file smaller and faster."""
+
+import copy
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+PROBE_SIZES = ((128, 192), (320, 448))
+
+
+def tuned(network: onnx.ModelProto) -> onnx.ModelProto:
+    _double_by_a_constant(network.graph)
+    _store_kernels_as_float16(network.graph)
+    ends = ([value.name for value in end] for end in (network.graph.input, network.graph.output))
+    network = onnx.utils.Extractor(network).extract_model(*ends)  # Drops what is now unused.
+    _name_dimensions(network)
+    return network
+
+
+def _double_by_a_constant(graph: onnx.GraphProto) -> None:
+    """Every resize doubles. Told so, the runtime keeps it in its convolutions' memory layout."""
+    graph.initializer.append(numpy_helper.from_array(np.array([1, 1, 2, 2], np.float32), "twice"))
+    for node in graph.node:
+        if node.op_type == "Resize":
+            node.input[1:] = ["", "twice"]
+
+
+def _store_kernels_as_float16(graph: onnx.GraphProto) -> None:
+    """Halve the file. The runtime folds the casts back to float32 when it loads."""
+    for tensor in graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) == 4:
+            name, values = tensor.name, numpy_helper.to_array(tensor)
+            if np.array_equal(values, values.astype(np.float16)):
+                tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}/half"))
+                cast = helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+                graph.node.insert(0, cast)
+
+
+def _name_dimensions(network: onnx.ModelProto) -> None:
+    """Give equal free dimensions one name, so that the runtime folds sums into convolutions."""
+    first, second = (_shapes_at(network, size) for size in PROBE_SIZES)
+    for name, (kind, shape) in first.items():
+        pairs = zip(shape, second[name][1], strict=True)
+        dimensions = [a if a == b else f"{a}_or_{b}" for a, b in pairs]
+        network.graph.value_info.append(helper.make_tensor_value_info(name, kind, dimensions))
+
+
+def _shapes_at(network: onnx.ModelProto, size: tuple[int, int]) -> dict[str, tuple[int, list[int]]]:
+    """The type and shape of each value whose shape follows from an input of `size`."""
+    probe = copy.deepcopy(network)
+    height, width = probe.graph.input[0].type.tensor_type.shape.dim[1:3]
+    height.dim_value, width.dim_value = size
+    values = onnx.shape_inference.infer_shapes(probe, data_prop=True).graph.value_info
+    types = {value.name: value.type.tensor_type for value in values}
+    shapes = {name: [dim.dim_value for dim in kind.shape.dim] for name, kind in types.items()}
+    return {name: (types[name].elem_type, s) for name, s in shapes.items() if s and all(s)}
