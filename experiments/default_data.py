@@ -15,23 +15,25 @@ from shr_tf.synth.assets import find_environments, random_crop
 from shr_tf.synth.backdrops import backdrop, cut_out
 from shr_tf.synth.camera import any_exposure, metered_exposure, photograph
 from shr_tf.synth.chance import blur, log_uniform, mix, pick, saturating, tint
-from shr_tf.synth.documents import document_scene
+from shr_tf.synth.documents import Habits, document_scene
 from shr_tf.synth.layouts import page, receipt
 from shr_tf.synth.objects import object_scene, still_life
 from shr_tf.synth.scene import Scene
 
 # The model meets pictures of up to 512 pixels unscaled, so it trains at all these sizes. Small
 # ones give the most scenes for the arithmetic, and only large ones hold legible text.
-SIZES = (128, 512, 256, 512)
-DOCUMENT_SHARES = {128: 0.08, 256: 0.3, 512: 0.5}
-GLARE_FREE_SHARES = {128: 0.14, 256: 0.2, 512: 0.22}
+SIZES = (128, 256, 512, 256)
+DOCUMENT_SHARES = {128: 0.08, 256: 0.4, 512: 0.45}
+GLARE_FREE_SHARES = {128: 0.14, 256: 0.2, 512: 0.26}
 GREY_SHARE = 0.08
 VIVID_SHARE = 0.25
 FADED_SHARE = 0.25
 RETOUCHED_SHARE = 0.3
 TONED_SHARE = 0.2
 DIM_SHARE = 0.08
-COLLAGE_SHARE = 0.15
+COLLAGE_SHARE = 0.12
+# Pages have the smallest print, which is the hardest to bring back.
+MOSTLY_PAGES = Habits(layouts=("page", "page", "page", "label", "card", "receipt"))
 
 
 class TurnedAssets(Assets):
@@ -123,7 +125,9 @@ def _faint_scan(rng: Generator, size: int, assets: Assets) -> np.ndarray:
 def _document(rng: Generator, size: int, assets: Assets) -> list[np.ndarray]:
     """Most of the 256-pixel ones are the glare on a larger page, where its text is legible."""
     side = 512 if size == 256 and rng.random() < 0.7 else size
-    scene = document_scene(rng, side, assets if rng.random() < 0.15 else replace(assets, scans=()))
+    sources = assets if rng.random() < 0.15 else replace(assets, scans=())
+    scene = document_scene(rng, side, sources, MOSTLY_PAGES)
+    scene = replace(scene, specular=scene.specular * pick(rng, (0.4, 1, 1, 1.5)))
     exposure = metered_exposure(rng, scene) if rng.random() < 0.6 else any_exposure(rng)
     sample = photograph(rng, scene, exposure)
     brightest = np.unravel_index(scene.specular[..., 1].argmax(), (side, side))

@@ -29,6 +29,7 @@ from shr_tf.synth import Assets
 STEPS_PER_EPOCH = 100
 WARM_UP_EPOCHS = 3
 REUSE = 5
+HEAD_START = 300  # Chunks that each worker renders while the step compiles.
 AVERAGED_EPOCHS = 8  # The saved weights are a running mean, which scores more steadily.
 
 
@@ -44,7 +45,6 @@ class ReplayPool:
         self.chunks: dict[int, deque[Any]] = {
             size: deque(maxlen=capacity * SIZES.count(size) // len(SIZES)) for size in SIZES
         }
-        self.credit = threading.Semaphore(capacity * REUSE)
         self.rendered = 0
         self.rng = np.random.default_rng(seed)
         context = multiprocessing.get_context("spawn")
@@ -53,6 +53,7 @@ class ReplayPool:
             context.Process(target=produce_chunks, args=(self.queue, assets, seed, n), daemon=True)
             for n in range(max((os.cpu_count() or 1) - 1, 1))
         ]
+        self.credit = threading.Semaphore(HEAD_START * len(self.workers) * REUSE)
         for worker in self.workers:
             worker.start()
 
@@ -110,6 +111,7 @@ def train(
     start_keras_quietly()
     import keras
     from conv_muon import ConvMuon
+    from default_loss import EdgeMindedCompact
 
     from shr_tf.models import Compact
     from shr_tf.models.loading import load_model
@@ -118,7 +120,7 @@ def train(
     saved = load_model(start_from) if start_from else Compact(priors=True)  # Float32, no optimiser.
     if mixed_precision:
         keras.config.set_dtype_policy("mixed_bfloat16")
-    model = Compact(**saved.options)
+    model = EdgeMindedCompact(**saved.options)
     model.set_weights(saved.get_weights())
     optimizer = ConvMuon(
         weight_decay=0.05,
