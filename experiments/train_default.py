@@ -78,8 +78,9 @@ class ReplayPool:
     def _turn(self, pairs: Any) -> Any:
         from keras import ops
 
-        flip, transpose = self.rng.random(2) < 0.5
-        pairs = ops.flip(pairs, int(self.rng.integers(1, 3))) if flip else pairs
+        mirror, upend, transpose = self.rng.random(3) < (0.5, 0.15, 0.25)  # Skies are mostly up.
+        pairs = ops.flip(pairs, 2) if mirror else pairs
+        pairs = ops.flip(pairs, 1) if upend else pairs
         return ops.swapaxes(pairs, 1, 2) if transpose else pairs
 
     def keep_receiving(self) -> None:

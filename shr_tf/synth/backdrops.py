@@ -11,7 +11,7 @@ BLURRED_SIDE = 96  # A defocused picture has no more detail than this.
 
 
 def backdrop(rng: Generator, size: int, assets: Assets) -> np.ndarray:
-    return pick(rng, (_sky, _sky, _defocused, _defocused, _defocused, white_ground))(
+    return pick(rng, (sky, sky, _defocused, _defocused, _defocused, white_ground))(
         rng, size, assets
     )
 
@@ -32,7 +32,7 @@ def white_ground(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     return coloured(falloff + rng.uniform(0.85, 1.05), tint(rng, 0.01))
 
 
-def _sky(rng: Generator, size: int, assets: Assets) -> np.ndarray:
+def sky(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     shape = (size, size)
     cell, stretch = size * log_uniform(rng, 0.12, 0.6), log_uniform(rng, 1, 3)
     persistence = rng.uniform(0.4, 0.65)
