@@ -7,30 +7,24 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from default_edits import edit
+from default_negatives import without_glare
 from numpy.random import Generator
 
 from shr_tf.images import find_images
 from shr_tf.synth import Assets
-from shr_tf.synth.assets import find_environments, random_crop
-from shr_tf.synth.backdrops import backdrop, cut_out, sky
+from shr_tf.synth.assets import find_environments
+from shr_tf.synth.backdrops import cut_out
 from shr_tf.synth.camera import any_exposure, metered_exposure, photograph
-from shr_tf.synth.chance import blur, log_uniform, mix, pick, saturating, smooth_noise, tint
+from shr_tf.synth.chance import pick
 from shr_tf.synth.documents import Habits, document_scene
-from shr_tf.synth.layouts import page, receipt
-from shr_tf.synth.objects import object_scene, still_life
-from shr_tf.synth.scene import Scene
+from shr_tf.synth.objects import object_scene
 
 # The model meets pictures of up to 512 pixels unscaled, so it trains at all these sizes. Small
 # ones give the most scenes for the arithmetic, and only large ones hold legible text.
 SIZES = (128, 256, 512, 256)
 DOCUMENT_SHARES = {128: 0.08, 256: 0.4, 512: 0.45}
 GLARE_FREE_SHARES = {128: 0.16, 256: 0.27, 512: 0.36}
-GREY_SHARE = 0.08
-VIVID_SHARE = 0.25
-FADED_SHARE = 0.25
-RETOUCHED_SHARE = 0.3
-TONED_SHARE = 0.2
-DIM_SHARE = 0.08
 COLLAGE_SHARE = 0.12
 # Pages have the smallest print, which is the hardest to bring back.
 MOSTLY_PAGES = Habits(layouts=("page", "page", "page", "label", "card", "receipt"))
@@ -59,85 +53,13 @@ def find_assets(photos: list[Path], scans: list[Path], lighting: Path | None) ->
 def make_pair(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     """The glare image and the clean one, as six uint8 channels."""
     if rng.random() < GLARE_FREE_SHARES[size]:
-        shots = [_without_glare(rng, size, assets)] * 2
+        shots = [without_glare(rng, size, assets)] * 2
     elif rng.random() < DOCUMENT_SHARES[size]:
         shots = _document(rng, size, assets)
     else:
         sample = photograph(rng, object_scene(rng, size, assets), any_exposure(rng))
         shots = [sample.glare, sample.clean]
-    return cv2.merge(_edit(rng, shots))
-
-
-def _edit(rng: Generator, shots: list[np.ndarray]) -> list[np.ndarray]:
-    """What becomes of a photo after the sensor, done to both shots alike."""
-    if rng.random() < RETOUCHED_SHARE:  # Sharpened by the camera, or softened by resizing.
-        sigma, amount = rng.uniform(0.6, 1.8), rng.uniform(-1, 1)
-        shots = [cv2.addWeighted(s, 1 + amount, blur(s, sigma), -amount, 0) for s in shots]
-    if rng.random() < VIVID_SHARE:  # A bright colour then has a channel clipped without any glare.
-        matrix = saturating(rng.uniform(1, 1.8)) * rng.uniform(1, 1.3)
-        shots = [cv2.transform(shot, matrix) for shot in shots]
-    if rng.random() < GREY_SHARE:
-        shots = [cv2.merge([cv2.cvtColor(shot, cv2.COLOR_RGB2GRAY)] * 3) for shot in shots]
-    if rng.random() < TONED_SHARE:
-        curve = np.rint(255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.6, 1.6))
-        shots = [cv2.LUT(shot, curve.astype(np.uint8)) for shot in shots]
-    if rng.random() < DIM_SHARE:
-        gain = rng.uniform(0.25, 0.9)
-        shots = [cv2.convertScaleAbs(shot, alpha=gain) for shot in shots]
-    elif rng.random() < FADED_SHARE:  # Edited photos reach neither black nor white.
-        cast = tint(rng, 0.08) ** rng.integers(2)
-        black, white = rng.uniform(0, 25), rng.uniform(220, 255) * cast / cast.max()
-        levels = np.column_stack([np.diag((white - black) / 255), [black] * 3])
-        shots = [cv2.transform(shot, levels) for shot in shots]
-    return shots
-
-
-def _without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
-    choice = rng.random()
-    if choice < 0.3:
-        picture = _sunlit(rng, assets.picture(rng, size, size))
-    elif choice < 0.56:
-        subject = _sunlit(rng, assets.picture(rng, size, size))
-        behind = pick(rng, (backdrop, _bright_clouds))(rng, size, assets)
-        picture = mix(behind, subject, cut_out(rng, size))
-    elif choice < 0.65:
-        picture = _faint_scan(rng, size, assets)
-    elif choice < 0.71:
-        picture = document_scene(rng, size, pick(rng, (assets, replace(assets, scans=())))).clean
-    elif choice < 0.94:
-        picture = still_life(rng, size, assets, studio_share=0.9).clean
-    else:
-        picture = object_scene(rng, size, assets).clean
-    return photograph(rng, Scene(picture, np.zeros_like(picture)), any_exposure(rng)).clean
-
-
-def _sunlit(rng: Generator, picture: np.ndarray) -> np.ndarray:
-    """Sometimes, patches of sun. They multiply, and so keep the colour and contrast below."""
-    if rng.random() < 0.7:
-        return picture
-    size = len(picture)
-    field = smooth_noise(rng, picture.shape, size * log_uniform(rng, 0.08, 0.5), pick(rng, (1, 4)))
-    sun = np.clip((field - rng.uniform(0.3, 1.3)) * log_uniform(rng, 1, 12), 0, 1)
-    return mix(picture * np.float32(rng.uniform(0.5, 0.9)), picture * np.float32(1.2), sun)
-
-
-def _bright_clouds(rng: Generator, size: int, assets: Assets) -> np.ndarray:
-    """A sky whose contrast is raised, so that its brightest clouds stand out as glare does."""
-    clouds = np.clip(sky(rng, size, assets), 0, None)
-    clouds = (clouds / clouds.max()) ** np.float32(log_uniform(rng, 1, 3))
-    return cv2.transform(clouds, saturating(rng.uniform(0.2, 0.9)) * rng.uniform(0.6, 1.1))
-
-
-def _faint_scan(rng: Generator, size: int, assets: Assets) -> np.ndarray:
-    """Grey print on white, as under a veil: a long receipt shrunk, or a sheet scanned brightly."""
-    if rng.random() < 0.6:
-        sheet = pick(rng, (page, receipt))(rng, size, assets).pixels[:size]
-        sheet = np.minimum(sheet * np.float32(rng.uniform(1, 1.5)), 1)
-        return cv2.copyMakeBorder(sheet, 0, size - len(sheet), 0, 0, cv2.BORDER_REFLECT)
-    width = round(size * rng.uniform(0.25, 1))
-    strip = random_crop(rng, pick(rng, assets.scans), size, width)
-    strip = 1 - (1 - strip) * np.float32(rng.uniform(0.5, 1))
-    return cv2.copyMakeBorder(strip, 0, 0, 0, size - width, cv2.BORDER_REFLECT)
+    return cv2.merge(edit(rng, shots))
 
 
 def _document(rng: Generator, size: int, assets: Assets) -> list[np.ndarray]:
