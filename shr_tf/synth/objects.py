@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from shr_tf.synth import surfaces
-from shr_tf.synth.assets import Assets, material, pattern
+from shr_tf.synth.assets import Assets
 from shr_tf.synth.backdrops import backdrop, white_ground
-from shr_tf.synth.chance import blur, colour, coloured, log_uniform, mix, pick, smooth_noise, tint
+from shr_tf.synth.chance import blur, colour, coloured, log_uniform, mix, pick, tint
 from shr_tf.synth.documents import flat_glare, light_unevenly, points_of_detail
-from shr_tf.synth.layouts import label
 from shr_tf.synth.lights import OUTLINES, Lamp, environment_reflection
+from shr_tf.synth.paints import paint, trimmed
 from shr_tf.synth.scene import Scene
 from shr_tf.synth.solids import Solid, random_moulding, random_solid
 
@@ -21,7 +21,7 @@ Stage = Callable[[Generator, int, Assets], Scene]
 
 def object_scene(rng: Generator, size: int, assets: Assets) -> Scene:
     stages: list[Stage] = [still_life, still_life, _close_up, _close_up]
-    stages += [_varnished_photo, _wrapping, _glazed_photo]
+    stages += [_varnished_photo, _wrapping, _wrapping, _glazed_photo]
     scene = pick(rng, stages)(rng, size, assets)
     # What white balance leaves of the lamp's colour is on the things and in their highlights.
     cast = tint(rng, 0.06) * np.exp([0, -0.04, -0.12], dtype=np.float32) ** rng.integers(2)
@@ -58,7 +58,7 @@ def _wrapping(rng: Generator, size: int, assets: Assets) -> Scene:
     creases = surfaces.wrinkles(rng, (size, size))
     # Creases show without glare too, and those marks must stay.
     shade = np.exp(np.clip(creases[rng.integers(2)], -2, 1) * rng.uniform(0, 0.1))
-    inside = _paint(rng, size, size, assets) * cv2.merge([shade] * 3) * 0.9
+    inside = paint(rng, size, size, assets) * cv2.merge([shade] * 3) * 0.9
     return _coat(rng, inside, creases * log_uniform(rng, 0.08, 0.4), whole=rng.random() < 0.75)
 
 
@@ -135,7 +135,7 @@ def _light(
     elif rng.random() < 0.3:
         clean = backdrop(rng, size, assets)
     else:
-        clean = light_unevenly(rng, _paint(rng, size, size, assets))
+        clean = light_unevenly(rng, paint(rng, size, size, assets))
     specular = np.zeros_like(clean)
 
     for solid in solids:
@@ -143,7 +143,10 @@ def _light(
         x, y, z = towards.tolist()
         facing = np.maximum(tilt[0] * x + tilt[1] * y + depth * z, 0)
         shading = (ambient + (1 - ambient) * facing) ** shading_power
-        body = _paint(rng, depth.shape[0], depth.shape[1], assets) * cv2.merge([shading] * 3)
+        body = paint(rng, depth.shape[0], depth.shape[1], assets)
+        if rng.random() < 0.3:
+            body = trimmed(rng, body, solid.coverage)
+        body = body * cv2.merge([shading] * 3)
 
         shine = np.zeros_like(body)
         if solid is solids[-1] or rng.random() < 0.75:
@@ -166,22 +169,6 @@ def _light(
 
     exposure = log_uniform(rng, 0.3, 1.1) if studio else 1.0
     return Scene(clean * np.float32(exposure), specular * tint(rng, 0.04))
-
-
-def _paint(rng: Generator, height: int, width: int, assets: Assets) -> np.ndarray:
-    choice = rng.random()
-    if choice < 0.42:
-        return material(rng, height, width)
-    if choice < 0.53:
-        return pattern(rng, height, width)
-    if choice < 0.64:  # Painted china or plaster. White is the hardest colour to leave alone.
-        cell = max(height, width, 40) * log_uniform(rng, 0.04, 0.25)
-        bare = np.clip(smooth_noise(rng, (height, width), cell, pick(rng, (1, 8))) * cell, 0, 1)
-        return mix(pattern(rng, height, width), colour(rng, (0, 0.12), (0.8, 1)), bare)
-    if choice < 0.83:
-        return assets.picture(rng, height, width)
-    printed = label(rng, max(width, 96), assets).pixels
-    return cv2.resize(blur(printed, 0.6), (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _shadow(rng: Generator, coverage: np.ndarray, towards_light: np.ndarray) -> np.ndarray:
