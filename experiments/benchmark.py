@@ -34,6 +34,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "find": datasets.find,
     "evaluate": datasets.evaluate,
     "pipeline": training.pipeline,
+    "train": training.train,
     "step": training.step,
     "simulate": federation.simulate,
     "deploy": federation.deploy,

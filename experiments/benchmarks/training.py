@@ -6,14 +6,22 @@ from typing import Any
 
 from benchmarks.floors import multiply_add_rate
 from benchmarks.inputs import Bench
-from benchmarks.measuring import Cost, Meter, has_enough, in_new_process, median, time_call
+from benchmarks.measuring import (
+    SHR,
+    Cost,
+    Meter,
+    has_enough,
+    in_new_process,
+    median,
+    time_call,
+    time_command,
+)
 from benchmarks.steps import watching_steps
 from benchmarks.table import Row, duration
 from shr_tf.data import Pair, find_pairs
 from shr_tf.startup import start_keras_quietly
 
 STEP_SIDE = 96  # Small enough for a step of the widest model to take seconds.
-ALSO_AT_TEN_TIMES = ("attgan", "compact")
 
 
 def pipeline(bench: Bench) -> Iterator[Row]:
@@ -47,6 +55,22 @@ def pipeline(bench: Bench) -> Iterator[Row]:
                 yield epoch("a later epoch", f"{name} {kind}", pairs)
 
 
+def train(bench: Bench) -> Iterator[Row]:
+    """The whole command for one epoch, against its steps on a batch in memory."""
+    start_keras_quietly()
+    from shr_tf.training.recipe import Recipe
+
+    for count in bench.counts(80, 800):
+        data = bench.pairs(count, 256)
+        pairs = find_pairs(data)
+        recipe = Recipe("compact").fitted_to(pairs)
+        batches = recipe.batches(pairs)
+        floor = len(batches) * time_call(recipe.build().train_on_batch, *batches[0]).seconds
+        options = ["--model", "compact", "--epochs", 1, "-o", bench.folder / f"train-{count}"]
+        cost = time_command(SHR, "train", data, *options)
+        yield Row("`shr train`", f"{count} pairs of 256x256", cost, floor)
+
+
 def step(bench: Bench) -> Iterator[Row]:
     start_keras_quietly()
     from shr_tf.models import ARCHITECTURES
@@ -68,7 +92,7 @@ def _steps_of(bench: Bench, name: str, rate: float) -> Iterator[Row]:
     ten = recipe.batches(find_pairs(bench.pairs(20, 256)))[0]
     images = tf.data.Dataset.from_tensor_slices(ten).repeat()
     firsts, costs = {}, {}
-    for count in (1, 10) if name in ALSO_AT_TEN_TIMES else (1,):
+    for count in (1, 10):
         start = time.perf_counter()  # Each size of batch is traced anew.
         model.fit(images.batch(count), steps_per_epoch=1, shuffle=False, verbose=0)
         firsts[count] = time.perf_counter() - start
