@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import httpx
+from PIL import Image
 
 import shr_tf
 from benchmarks.floors import pillow_call, pillow_process, python_process
@@ -28,6 +29,11 @@ def remove(bench: Bench) -> Iterator[Row]:
         cost = time_command(SHR, "remove", source, "-o", output, "--overwrite", *options)
         return Row(f"`shr remove{' --model FILE' if options else ''}`", name, cost, floor)
 
+    square = min((bench.pairs(1, 512) / "train" / "input").iterdir())
+    jpeg = bench.folder / "square.jpg"
+    Image.open(square).save(jpeg, quality=95)
+    cost = time_call(shr_tf.remove, read_rgb(jpeg))
+    yield Row("`shr_tf.remove`", "512x512 array", cost, pillow_call(jpeg))
     for name, scene in bench.photos(0.26, 2.6).items():
         cost = time_call(shr_tf.remove, read_rgb(scene.glare()))
         yield Row("`shr_tf.remove`", f"{name} array", cost, pillow_call(scene.glare()))
