@@ -1,6 +1,6 @@
 """Times every feature beside a floor from the same run, and prints the tables of docs/speed.md.
 
-    python experiments/benchmark.py                        # all: 12 minutes on 2 idle cores
+    python experiments/benchmark.py                        # all: 15 minutes on 2 idle cores
     python experiments/benchmark.py remove fuse --update   # some cases, and rewrite their tables
 
 It needs Linux, and the checkout's development environment.

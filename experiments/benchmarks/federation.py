@@ -22,7 +22,7 @@ MEMBERS = ["a", "b", "c"]
 
 def simulate(bench: Bench) -> Iterator[Row]:
     start_keras_quietly()
-    for count in bench.counts(24, 240):
+    for count in bench.counts(80, 800):
         yield _simulated(bench, count, clients=min(count // 8 + 1, 10))
 
 
