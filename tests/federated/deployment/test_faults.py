@@ -67,7 +67,7 @@ class Stage:
         self.enrol(*NAMES[:count])
         return [self.join(name) for name in NAMES[:count]]
 
-    def trainer(self, plan):
+    def trainer(self, plan, hardware):
         def train(weights, pairs, client, round_index, after_step):
             self.trained.append((NAMES[client], round_index))
             self.script.get((NAMES[client], round_index), lambda: None)()
