@@ -3,8 +3,7 @@
     python experiments/bundle_default.py earlier.keras last.keras
 
 Under a minute. It writes the weights for Keras and the network for ONNX Runtime, both in
-float16. tests/inference/test_bundled.py holds the two equal, and names the hash to add to
-`bundled.RELEASES`.
+float16. tests/inference/test_bundled.py holds the two equal.
 """
 
 from pathlib import Path

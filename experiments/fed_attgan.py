@@ -70,9 +70,9 @@ def synthesise(run_folder: Path, preset: Preset, seed: int) -> Path:
 
 def as_begun(run_folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     """A run keeps its objective: it does not gain the loss terms that it began without."""
-    from shr_tf.training.run_folder import begun_options
+    from shr_tf.training.run_settings import begun_settings
 
-    begun = begun_options(run_folder) or options
+    begun = begun_settings(run_folder).get("options", options)
     return {name: value for name, value in options.items() if name in begun}
 
 

@@ -28,7 +28,9 @@ def federation_options(
             show_default="those enrolled; if simulated, DATA's folders or 10",
         ),
     ] = None,
-    local_epochs: Annotated[int, Option(min=1, help="Of each client, in each round.")] = 3,
+    local_epochs: Annotated[
+        int, Option(min=1, help="Of each client, in each round.")
+    ] = Federation.local_epochs,
     clients_per_round: Annotated[
         int | None, _strategy(min=1, help="Drawn at random.", show_default="all")
     ] = None,

@@ -34,11 +34,11 @@ def simulate(
     federation = replace(federation, clients=len(shares))
     if federation.private:  # Nothing in the folder may derive from a client's pairs but by noise.
         splits, settings, facts = public, {}, {}
-        recipe = recipe.fitted_to(public["val"] + public["test"])
+        recipe = recipe.fitted_to(public["val"] + public["test"], output)
     else:
         splits, settings = everything, {"data": fingerprint(everything["train"])}
         facts = {"clients": [len(share) for share in shares]}
-        recipe = recipe.fitted_to(everything["train"])
+        recipe = recipe.fitted_to(everything["train"], output)
     trainer = LocalTrainer(Plan.of(recipe, federation), hardware)
 
     def client_step(weights: np.ndarray, client: int, round_index: int) -> Update:

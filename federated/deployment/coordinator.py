@@ -40,7 +40,7 @@ def coordinate(
     # Only privacy needs the number to stay as it is. Otherwise members may come and go.
     federation = replace(federation, clients=expected if federation.private else None)
     pairs = find_test_pairs(validation) if validation else []
-    recipe = recipe.fitted_to(pairs)
+    recipe = recipe.fitted_to(pairs, output)
     try:
         running = folder.running_lock().acquire(timeout=1)  # `status` holds it for a moment.
     except filelock.Timeout:

@@ -4,8 +4,6 @@ from pathlib import Path
 
 NAME = "default"
 WORKING_SIZE = 512  # The largest size that these weights were trained at.
-# How a run folder names each release's weights. A run begun from one resumes under the others.
-RELEASES = ("weights e337e24ca155", "weights 3edf4b0cbb57")
 WEIGHTS = Path(__file__).with_name("default.npz")
 # The same network for ONNX Runtime, which starts in a fiftieth of TensorFlow's time.
 NETWORK = Path(__file__).with_name("default.onnx")

@@ -21,7 +21,7 @@ def train(
     splits = find_splits(data)
     if not splits["train"]:
         raise ShrError(f"{data} has no training split")
-    recipe = recipe.fitted_to(splits["train"])
+    recipe = recipe.fitted_to(splits["train"], output)
     # What is validated and saved is always an ordinary model, in float32 on one device.
     model = recipe.build()
     learner = model if hardware == ORDINARY else hardware.build(recipe)

@@ -15,8 +15,21 @@ from shr_tf.data import Pair, PairDataset
 from shr_tf.errors import ShrError
 from shr_tf.models import ARCHITECTURES, Restorer, load_model
 from shr_tf.models.registry import architecture, create_model, default_options
+from shr_tf.training.run_settings import begun_settings
 
 SMALLEST_SIZE = 16
+
+
+@dataclass(frozen=True)
+class Start:
+    """The weights that a run begins with."""
+
+    is_bundled: bool
+    weights: list[np.ndarray]
+
+    def name(self) -> str:
+        digest = hashlib.sha256(b"".join(weight.tobytes() for weight in self.weights))
+        return bundled.NAME if self.is_bundled else f"weights {digest.hexdigest()[:12]}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +46,7 @@ class Recipe:
     batch_size: int | None = None
     learning_rate: float | None = None
     seed: int = 0
-    start: list[np.ndarray] | None = field(default=None, repr=False, compare=False)
+    start: Start | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.model != bundled.NAME and Path(self.model).suffix != ".keras":
@@ -43,13 +56,17 @@ class Recipe:
         if self.size is not None and self.size < SMALLEST_SIZE:
             raise ShrError(f"the size must be at least {SMALLEST_SIZE}, not {self.size}")
 
-    def fitted_to(self, pairs: Sequence[Pair]) -> "Recipe":
+    def fitted_to(self, pairs: Sequence[Pair], run: Path | None = None) -> "Recipe":
         """Fill in the defaults. On small images a new model trains, and later works, at their size.
 
-        Without `pairs`, the images are taken to be large enough.
+        Without `pairs`, the images are taken to be large enough. A `run` that has begun from one
+        release's `default` keeps that model, whichever is bundled now.
         """
         if self.model not in ARCHITECTURES:
-            return self._opened().fitted_to(pairs)
+            source: str | Path = self.model
+            if run and source == bundled.NAME == begun_settings(run).get("start"):
+                source = run / "model.keras"
+            return self._opened(source).fitted_to(pairs)
         kind = architecture(self.model)
         size, working_size = kind.training_size, default_options(self.model)["working_size"]
         if pairs:
@@ -63,16 +80,15 @@ class Recipe:
         )
 
     def settings(self) -> dict[str, Any]:
-        """What must not change when a run resumes. First weights are known by their hash."""
-        digest = self.start and hashlib.sha256(b"".join(w.tobytes() for w in self.start))
-        return {**vars(self), "start": f"weights {digest.hexdigest()[:12]}" if digest else None}
+        """What must not change when a run resumes."""
+        return {**vars(self), "start": self.start and self.start.name()}
 
     def build(self) -> Restorer:
         """A compiled model, whose first weights are `start`, or depend on the seed alone."""
         keras.utils.set_random_seed(self.seed)
         model = create_model(self.model, **self.options)
         if self.start:
-            model.set_weights(self.start)
+            model.set_weights(self.start.weights)
         optimizer = model.default_optimizer()
         if self.learning_rate is not None:
             config = {**optimizer.get_config(), "learning_rate": self.learning_rate}
@@ -88,8 +104,8 @@ class Recipe:
         working_size = self.options.get("working_size")
         return PairDataset(pairs, self.size, self.batch_size, seed, augment, working_size)
 
-    def _opened(self) -> "Recipe":
-        trained = load_model(self.model)
+    def _opened(self, source: str | Path) -> "Recipe":
+        trained = load_model(source)
         names = [name for name, kind in ARCHITECTURES.items() if type(trained) is kind]
         if not names:
             raise ShrError(
@@ -99,7 +115,8 @@ class Recipe:
             if option != "working_size" and trained.options.get(option) != value:
                 raise ShrError(f"cannot set {option} of {self.model}, which is already trained")
         options = {"working_size": trained.working_size, **trained.options, **self.options}
-        return replace(self, model=names[0], options=options, start=trained.get_weights())
+        start = Start(self.model == bundled.NAME, trained.get_weights())
+        return replace(self, model=names[0], options=options, start=start)
 
 
 def _typical_sides(pairs: Sequence[Pair]) -> list[int]:

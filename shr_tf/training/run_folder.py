@@ -4,7 +4,7 @@ import hashlib
 import json
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,12 @@ import filelock
 import keras
 import numpy as np
 
-from shr_tf import bundled
 from shr_tf.data import Pair
 from shr_tf.errors import ShrError
 from shr_tf.files import atomic, write_json
 from shr_tf.terminal import say
 from shr_tf.training.epochs import DivergedError, Logs
+from shr_tf.training.run_settings import differences, stored_settings
 
 FORMAT_VERSION = 1
 SHOWN_LOGS = ("loss", "psnr", "val_psnr", "epsilon")
@@ -81,41 +81,20 @@ def open_run(path: Path, unit: str, settings: dict[str, Any]) -> Iterator[RunFol
         yield RunFolder(path, unit)
 
 
-def begun_options(path: Path) -> dict[str, Any] | None:
-    """The model's options in a run that has a checkpoint."""
-    if (path / "checkpoint.npz").exists():
-        with suppress(OSError, KeyError, ValueError):  # Resuming will name the damage.
-            return _stored_settings(path)["options"]
-    return None
-
-
 def fingerprint(pairs: Sequence[Pair]) -> str:
     """Tells data sets apart by their files' names and sizes, wherever they are kept."""
     listing = [(pair.name, pair.glare.stat().st_size) for pair in pairs]
     return f"{len(pairs)} pairs ({hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:12]})"
 
 
-def _stored_settings(path: Path) -> dict[str, Any]:
-    return json.loads((path / "settings.json").read_bytes())
-
-
 def _resume(path: Path, unit: str, settings: dict[str, Any]) -> RunFolder:
     try:
-        stored = _stored_settings(path)
+        stored = stored_settings(path)
         with np.load(path / "checkpoint.npz", allow_pickle=False) as arrays:
             state = dict(arrays)
         history = json.loads(state.pop("history").tobytes())
     except (EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise ShrError(f"the run in {path} is damaged: {error}") from error
-    # A setting that is absent is one that is turned off, so older folders resume as they were.
-    wanted = json.loads(json.dumps(settings))
-    if stored.get("start") in bundled.RELEASES and wanted.get("start") in bundled.RELEASES:
-        wanted["start"] = stored["start"]  # The checkpoint replaces the first weights anyway.
-    differences = [
-        f"{name} was {stored.get(name)} and is now {wanted.get(name)}"
-        for name in wanted | stored
-        if stored.get(name) != wanted.get(name)
-    ]
-    if differences:
-        raise ShrError(f"cannot resume {path} with other settings: {'; '.join(differences)}")
+    if changes := differences(stored, settings):
+        raise ShrError(f"cannot resume {path} with other settings: {'; '.join(changes)}")
     return RunFolder(path, unit, history, state)

@@ -17,7 +17,6 @@ from shr_tf.inference.cleaner import load_cleaner
 from shr_tf.models import load_model
 from shr_tf.synth import Assets, make_sample
 from shr_tf.synth.layouts import page, receipt
-from shr_tf.training.recipe import Recipe
 from tests.evaluation.ocr_models import build_ocr_models
 
 
@@ -38,9 +37,8 @@ def test_the_light_runtime_equals_the_keras_model(height, width):
     np.testing.assert_allclose(light.small_mask, keras.small_mask, atol=1e-4)
 
 
-def test_its_costs_and_hash_are_on_record():
+def test_its_costs_are_on_record():
     assert json.loads(bundled.COSTS.read_bytes()) == model_costs(load_model("default"))
-    assert Recipe("default").fitted_to([]).settings()["start"] in bundled.RELEASES
 
 
 def test_it_runs_without_tensorflow_or_telemetry(tmp_path):

@@ -2,7 +2,6 @@ import json
 import shutil
 from dataclasses import replace
 
-import keras
 import numpy as np
 import pytest
 
@@ -75,18 +74,20 @@ def test_default_names_the_bundled_weights_and_their_options():
     np.testing.assert_equal(model.get_weights(), bundled.get_weights())
 
 
-def test_a_run_begun_from_an_earlier_default_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr("shr_tf.bundled.RELEASES", ("weights old", "weights new"))
-    with open_run(tmp_path, "epoch", {"start": "weights old"}) as run:
-        run.commit(
-            keras.Sequential([keras.Input([1]), keras.layers.Dense(1)]),
-            {"weights": np.ones(2)},
-            {"loss": 1.0},
-        )
-    with open_run(tmp_path, "epoch", {"start": "weights new"}) as run:
-        assert (run.history, run.state["weights"].tolist()) == ([{"loss": 1.0}], [1, 1])
-    with pytest.raises(ShrError, match="start was"), open_run(tmp_path, "epoch", {"start": "mine"}):
-        pass
+def test_a_run_begun_from_an_earlier_default_keeps_it(documents, tiny, tmp_path, monkeypatch):
+    earlier = tiny.fitted_to(find_pairs(documents)).build()
+    with monkeypatch.context() as release:
+        release.setattr("shr_tf.training.recipe.load_model", lambda _: earlier)
+        unbroken = train(documents, Recipe("default"), 2, tmp_path / "unbroken")
+        train(documents, Recipe("default"), 1, tmp_path / "run")
+    settings = tmp_path / "run" / "settings.json"
+    as_in_0_3_0 = settings.read_text().replace('"default"', '"weights 3edf4b0cbb57"')
+    assert as_in_0_3_0 != settings.read_text()
+    settings.write_text(as_in_0_3_0)
+
+    with pytest.raises(ShrError, match="start was default and is now None"):
+        train(documents, tiny, 2, tmp_path / "run")
+    assert train(documents, Recipe("default"), 2, tmp_path / "run") == unbroken
 
 
 def test_a_large_pair_is_shrunk_to_the_working_size_before_it_is_cropped(documents, tiny):
