@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from shr_tf.training.recipe import Recipe
 
 # The registry's names, repeated because it imports Keras. A test holds the two together.
-ARCHITECTURE_NAMES = ("attgan", "compact", "cyclegan", "dhan", "hqgnet", "unet")
+ARCHITECTURE_NAMES = ("attgan", "compact", "compact2", "cyclegan", "dhan", "hqgnet", "unet")
 
 Data = Annotated[Path, Argument(help="A folder of image pairs, in any known layout.")]
 Run = Annotated[Path, Option("--output", "-o", help="The run's folder. The same command resumes.")]

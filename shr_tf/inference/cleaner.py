@@ -123,4 +123,7 @@ def _correct(pixels: np.ndarray, correction: scaling.Correction) -> None:
 
 
 def _store(values: np.ndarray, pixels: np.ndarray) -> None:
-    pixels[...] = values if pixels.dtype.kind == "f" else np.rint(values * white(pixels.dtype))
+    """`values` is used as scratch space."""
+    if pixels.dtype.kind != "f":
+        np.rint(np.multiply(values, white(pixels.dtype), out=values), out=values)
+    pixels[...] = values

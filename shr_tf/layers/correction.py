@@ -1,8 +1,4 @@
-"""The last layer of `compact`, which turns its maps into an image and a mask.
-
-The maps describe cells of 2x2 pixels. The arithmetic is done on planes of shape (batch, pixel of
-the cell, channel, cell), since broadcasting along a last axis of three is several times slower.
-"""
+"""The last layer of `compact`, which turns its maps of 2x2 cells into an image and a mask."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +8,7 @@ from keras import KerasTensor as Tensor
 from keras import ops
 
 from shr_tf.layers.filling import surrounding_colour
+from shr_tf.layers.planes import peak, ramp, to_cells, to_image, to_planes
 
 PIXEL_MAPS = 4 * 5  # For each pixel of a cell: three offsets, a gain and the mask.
 CELL_MAPS = 6  # For a cell: how much of three shapes to remove, then three maps for `_refill`.
@@ -36,28 +33,28 @@ class Correct(keras.Layer):
         self, image: Tensor, maps: Tensor, priors: Sequence[Tensor] = (), training: bool = False
     ) -> dict[str, Tensor]:
         size = ops.shape(maps)[1:3]
-        glare = _to_planes(ops.space_to_depth(image, 2))
-        offset, log_gain, logit = ops.split(_to_planes(maps), [3, 4], axis=2)
+        glare = to_planes(ops.space_to_depth(image, 2))
+        offset, log_gain, logit = ops.split(to_planes(maps), [3, 4], axis=2)
         mask = ops.sigmoid(logit)
         # A veil squeezes everything towards white, so the gain stretches the distance from white.
         gain = ops.exp(ops.minimum(log_gain * 0.5, 4.0)) - 1
         excess = offset * 0.2 + gain * (1 - glare)
         if priors:
-            amounts = ops.split(_to_planes(priors[0], 1), CELL_MAPS, axis=2)
-            glints, streaks, ink = map(_to_planes, priors[1:])
+            amounts = ops.split(to_planes(priors[0], 1), CELL_MAPS, axis=2)
+            glints, streaks, ink = map(to_planes, priors[1:])
             excess += (amounts[0] * glints + amounts[2] * 2 * ink) + amounts[1] * streaks
         excess *= mask
         if priors:
             excess = glare - _refill(glare, glare - excess, mask, amounts[3:], size)
         if not training and priors:
-            certainty = _ramp(_peak(mask), *CERTAINTY_GATE)
-            excess = ops.relu(excess) * _ramp(mask, *SURE_MASK_GATE) * certainty
+            certainty = ramp(peak(mask), *CERTAINTY_GATE)
+            excess = ops.relu(excess) * ramp(mask, *SURE_MASK_GATE) * certainty
             mask *= certainty  # An image that is left alone reports no glare either.
         elif not training:
-            excess = ops.relu(excess) * _ramp(mask, *MASK_GATE)
-            excess *= _ramp(_peak(excess), *IMAGE_GATE)
+            excess = ops.relu(excess) * ramp(mask, *MASK_GATE)
+            excess *= ramp(peak(excess), *IMAGE_GATE)
         outputs = {"image": glare - excess, "mask": mask}
-        return {name: ops.depth_to_space(_to_cells(x, size), 2) for name, x in outputs.items()}
+        return {name: to_image(x, size) for name, x in outputs.items()}
 
     def compute_output_spec(self, image: Tensor, *_: Any, **__: Any) -> dict[str, Tensor]:
         return {"image": Tensor(image.shape), "mask": Tensor((*image.shape[:-1], 1))}
@@ -69,8 +66,8 @@ def _refill(
     """Where `kept` is doubtful, move it towards the hue around it; where lost, to that colour."""
     trust, colour_share, hue_share = logits
     level = _grey(kept)
-    lost = _ramp(ops.min(glare, axis=2, keepdims=True), *CLIPPING) * mask
-    doubt = ops.maximum(lost, ops.stop_gradient(_ramp(_grey(glare) - level, *DOUBT)))
+    lost = ramp(ops.min(glare, axis=2, keepdims=True), *CLIPPING) * mask
+    doubt = ops.maximum(lost, ops.stop_gradient(ramp(_grey(glare) - level, *DOUBT)))
     # Some trust is always left, or a wide highlight would take the colours of other things.
     trust = (ops.sigmoid(trust) + 0.02) * (1 - lost) * (1 - 0.9 * doubt)
     fill = _fill(ops.stop_gradient(kept), trust, size)
@@ -81,29 +78,10 @@ def _refill(
     return kept * (1 - to_colour - to_hue) + fill * (to_colour + to_hue * brightness)
 
 
-def _peak(planes: Tensor) -> Tensor:
-    return ops.max(planes, axis=(1, 2, 3), keepdims=True)
-
-
 def _grey(planes: Tensor) -> Tensor:
     return ops.mean(planes, axis=2, keepdims=True)
 
 
 def _fill(colour: Tensor, trust: Tensor, size: Sequence[Any]) -> Tensor:
     means = [ops.mean(x, axis=1, keepdims=True) for x in (colour * trust, trust)]
-    return _to_planes(surrounding_colour(_to_cells(ops.concatenate(means, axis=2), size)), 1)
-
-
-def _to_planes(cells: Tensor, pixels: int = 4) -> Tensor:
-    batch, rows, columns, channels = ops.shape(cells)
-    planes = ops.transpose(cells, (0, 3, 1, 2))
-    return ops.reshape(planes, (batch, pixels, channels // pixels, rows * columns))
-
-
-def _to_cells(planes: Tensor, size: Sequence[Any]) -> Tensor:
-    batch, pixels, channels, _ = ops.shape(planes)
-    return ops.transpose(ops.reshape(planes, (batch, pixels * channels, *size)), (0, 2, 3, 1))
-
-
-def _ramp(values: Tensor, start: float, end: float) -> Tensor:
-    return ops.clip((values - start) / (end - start), 0.0, 1.0)
+    return to_planes(surrounding_colour(to_cells(ops.concatenate(means, axis=2), size), 5), 1)

@@ -1,19 +1,20 @@
 """Fill holes with the colour around them, by push-pull interpolation (Gortler et al., 1996)."""
 
 from keras import KerasTensor as Tensor
-from keras import layers, ops
+from keras import ops
 
-LEVELS = 5
+from shr_tf.layers.planes import enlarge
+
 ENOUGH_TRUST = 0.05  # A cell with this mean trust takes half its colour from the next level.
 
 
-def surrounding_colour(trusted: Tensor) -> Tensor:
+def surrounding_colour(trusted: Tensor, levels: int) -> Tensor:
     """A smooth RGB image of the nearest trusted pixels' mean.
 
-    `trusted` has four channels: RGB times the trust, and the trust. Its sides divide by 32.
+    `trusted` has four channels: RGB times the trust, and the trust. It is halved `levels` times.
     """
     pyramid = [trusted]
-    for _ in range(LEVELS):
+    for _ in range(levels):
         pyramid.append(ops.average_pool(pyramid[-1], 2, strides=2))
 
     total, trust = ops.split(ops.mean(pyramid[-1], axis=(1, 2), keepdims=True), [3], axis=-1)
@@ -21,5 +22,5 @@ def surrounding_colour(trusted: Tensor) -> Tensor:
     for level in reversed(pyramid[1:]):
         total, trust = ops.split(level, [3], axis=-1)
         colour = (total + ENOUGH_TRUST * colour) / (trust + ENOUGH_TRUST)
-        colour = layers.UpSampling2D(interpolation="bilinear", dtype="float32")(colour)
+        colour = enlarge(colour)
     return colour

@@ -2,6 +2,7 @@
 
 from shr_tf.models.attgan import AttGAN
 from shr_tf.models.compact import Compact
+from shr_tf.models.compact_v2 import CompactV2
 from shr_tf.models.cyclegan import CycleGAN
 from shr_tf.models.dhan import DHAN
 from shr_tf.models.hqgnet import HQGNet
@@ -15,6 +16,7 @@ __all__ = [
     "DHAN",
     "AttGAN",
     "Compact",
+    "CompactV2",
     "CycleGAN",
     "HQGNet",
     "Restorer",

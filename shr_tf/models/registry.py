@@ -6,6 +6,7 @@ from typing import Any
 from shr_tf.errors import ShrError
 from shr_tf.models.attgan import AttGAN
 from shr_tf.models.compact import Compact
+from shr_tf.models.compact_v2 import CompactV2
 from shr_tf.models.cyclegan import CycleGAN
 from shr_tf.models.dhan import DHAN
 from shr_tf.models.hqgnet import HQGNet
@@ -15,6 +16,7 @@ from shr_tf.models.unet import UNet
 ARCHITECTURES: dict[str, type[Restorer]] = {
     "attgan": AttGAN,
     "compact": Compact,
+    "compact2": CompactV2,
     "cyclegan": CycleGAN,
     "dhan": DHAN,
     "hqgnet": HQGNet,

@@ -14,6 +14,11 @@ from tests.models.test_contract import SMALL
 
 # At width 2, DHAN's norms magnify rounding beyond the tolerance. Its windows are slow to convert.
 OPTIONS = SMALL | {"dhan": SMALL["dhan"] | {"width": 4, "channel_windows": False}}
+# Biases for the last layer, without which these two change nothing.
+SURE_OF_GLARE = {
+    "compact": [0.5, 0.5, 0.5, 0.5, 4] * 4,
+    "compact2": [0.5, 0.5, 0.5, 0.5, 4, 0, 1] * 4 + [0.5] * 4,
+}
 
 
 @pytest.fixture(scope="module", params=ARCHITECTURES)
@@ -23,9 +28,9 @@ def model(request):
     model = create_model(request.param, working_size=64, **OPTIONS[request.param])
     rng = np.random.default_rng(0)
     model.set_weights([w + rng.normal(0, 0.03, w.shape) for w in model.get_weights()])
-    if request.param == "compact":  # It changes nothing unless it is sure of some glare.
+    if request.param in SURE_OF_GLARE:
         bias = model.network.get_layer("head").bias
-        bias.assign(bias + np.tile(np.float32([0.5, 0.5, 0.5, 0.5, 4]), 4))
+        bias.assign(bias + np.float32(SURE_OF_GLARE[request.param]))
     return model
 
 

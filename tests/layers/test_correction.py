@@ -29,7 +29,7 @@ def test_each_hole_takes_the_colour_around_it():
     image, trust = np.empty((64, 128, 3), np.float32), np.ones((64, 128, 1), np.float32)
     image[:, :64], image[:, 64:] = RED, BLUE
     trust[20:44, 12:36] = trust[20:44, 92:116] = 0
-    fill = np.asarray(surrounding_colour(np.dstack([image * trust, trust])[None]))[0]
+    fill = np.asarray(surrounding_colour(np.dstack([image * trust, trust])[None], 5))[0]
     holes = trust[..., 0] == 0
     np.testing.assert_allclose(fill[holes], image[holes], atol=0.01)
 

@@ -12,6 +12,7 @@ from shr_tf.models import ARCHITECTURES, create_model
 SMALL = {
     "attgan": {"width": 2, "discriminator_width": 2},
     "compact": {"width": 2, "priors": True},
+    "compact2": {"width": 2},
     "cyclegan": {"width": 2, "blocks": 1, "discriminator_width": 2},
     "dhan": {
         "width": 4,
