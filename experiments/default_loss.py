@@ -1,23 +1,66 @@
 """The loss that the bundled model trains on."""
 
+from typing import Any
+
+import keras
 from keras import KerasTensor as Tensor
 from keras import ops, tree
 
-from shr_tf.models import Compact
+from shr_tf.models.compact_v2 import CompactV2
+
+WINDOW = 8
+FLAT_VARIANCE = 0.02**2
 
 
-class EdgeMindedCompact(Compact):
-    """Weighs edges more than `Compact` does, at two scales.
+class EdgeMindedCompact(CompactV2):
+    """Weighs edges, hue and the contrast of fine detail more than the model's own loss does.
 
     Under strong glare the paper's tone is a guess, and its error drowns that of the print. The
     fine scale speaks for the print, and the coarse one against rings and the rims of patches.
     """
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.trackers.update({name: keras.metrics.Mean(name=name) for name in ("hue", "structure")})
+
     def loss_terms(
         self, glare: Tensor, target: dict[str, Tensor], outputs: dict[str, Tensor], training: bool
     ) -> dict[str, Tensor]:
         images = glare, target, outputs
-        small = tree.map_structure(lambda image: ops.average_pool(image, 4, strides=4), images)
+        small = tree.map_structure(lambda image: _pool(image, 4), images)
         fine = super().loss_terms(glare, target, outputs, training)
         coarse = super().loss_terms(small[0], small[1], small[2], training)
-        return {**fine, "detail": 4 * fine["detail"] + 3 * coarse["detail"]}
+        error = small[2]["image"] - small[1]["image"]
+        return {
+            **fine,
+            "detail": 3 * fine["detail"] + 3 * coarse["detail"],
+            "hue": 30 * ops.mean(ops.sqrt(ops.square(error - _grey(error)) + 0.005**2) - 0.005),
+            "structure": 3 * lost_structure(glare, target["image"], outputs["image"]),
+        }
+
+
+def lost_structure(glare: Tensor, clean: Tensor, result: Tensor) -> Tensor:
+    """One minus SSIM's structure term. A pixel loss fades doubtful print away; this does not.
+
+    Clipped pixels have no say, so nothing is gained by drawing there.
+    """
+    seen = ops.cast(ops.min(glare, axis=-1, keepdims=True) < 0.98, "float32")
+    share = _pool(seen, WINDOW)
+
+    def variance(image: Tensor) -> Tensor:
+        mean, square = (_pool(x * seen, WINDOW) / (share + 1e-3) for x in (image, image * image))
+        return square - mean * mean
+
+    clean, result = _grey(clean), _grey(result)
+    spread = variance(clean) + variance(result) + FLAT_VARIANCE
+    return ops.mean(share * variance(result - clean) / spread)
+
+
+def _grey(image: Tensor) -> Tensor:
+    return ops.mean(image, axis=-1, keepdims=True)
+
+
+def _pool(image: Tensor, size: int) -> Tensor:
+    batch, height, width, channels = ops.shape(image)
+    blocks = ops.reshape(image, (batch, height // size, size, width // size, size, channels))
+    return ops.mean(blocks, axis=(2, 4))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from default_pages import as_magazine
 from numpy.random import Generator
 
 from shr_tf.synth import Assets
@@ -29,6 +30,7 @@ def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
         picture = _faint_scan(rng, size, assets)
     elif choice < 0.71:
         picture = document_scene(rng, size, pick(rng, (assets, replace(assets, scans=())))).clean
+        picture = as_magazine(rng, picture, assets) if rng.random() < 0.5 else picture
     elif choice < 0.94:
         picture = still_life(rng, size, assets, studio_share=0.9).clean
     else:

@@ -4,13 +4,14 @@ import copy
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx import helper, numpy_helper
 
 PROBE_SIZES = ((128, 192), (320, 448))
 
 
 def tuned(network: onnx.ModelProto) -> onnx.ModelProto:
-    _double_by_a_constant(network.graph)
+    _enlarge_by_constants(network)
     _store_kernels_as_float16(network.graph)
     ends = ([value.name for value in end] for end in (network.graph.input, network.graph.output))
     network = onnx.utils.Extractor(network).extract_model(*ends)  # Drops what is now unused.
@@ -18,12 +19,18 @@ def tuned(network: onnx.ModelProto) -> onnx.ModelProto:
     return network
 
 
-def _double_by_a_constant(graph: onnx.GraphProto) -> None:
-    """Every resize doubles. Told so, the runtime keeps it in its convolutions' memory layout."""
-    graph.initializer.append(numpy_helper.from_array(np.array([1, 1, 2, 2], np.float32), "twice"))
-    for node in graph.node:
-        if node.op_type == "Resize":
-            node.input[1:] = ["", "twice"]
+def _enlarge_by_constants(network: onnx.ModelProto) -> None:
+    """Told each resize's factor, the runtime keeps it in its convolutions' memory layout."""
+    resizes = [node for node in network.graph.node if node.op_type == "Resize"]
+    names = [name for node in resizes for name in (node.input[0], node.output[0])]
+    probe = copy.deepcopy(network)
+    probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    blank = {network.graph.input[0].name: np.zeros((1, *PROBE_SIZES[0], 3), np.float32)}
+    maps = onnxruntime.InferenceSession(probe.SerializeToString()).run(names, blank)
+    for node, small, large in zip(resizes, maps[::2], maps[1::2], strict=True):
+        factors = np.divide(large.shape, small.shape, dtype=np.float32)
+        network.graph.initializer.append(numpy_helper.from_array(factors, f"{node.name}/factors"))
+        node.input[1:] = ["", f"{node.name}/factors"]
 
 
 def _store_kernels_as_float16(graph: onnx.GraphProto) -> None:

@@ -18,7 +18,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from default_data import SIZES, find_assets, produce_chunks
+from default_data import LARGEST, ROTA, find_assets, produce_chunks
 
 from shr_tf.cli.running import run
 from shr_tf.errors import ShrError
@@ -28,22 +28,23 @@ from shr_tf.synth import Assets
 
 STEPS_PER_EPOCH = 100
 WARM_UP_EPOCHS = 3
-REUSE = 5
+BATCHES_PER_UPDATE = len(ROTA) // 2
+REUSE = 6
 HEAD_START = 300  # Chunks that each worker renders while the step compiles.
 AVERAGED_EPOCHS = 8  # The saved weights are a running mean, which scores more steadily.
 
 
 class ReplayPool:
-    """The newest chunks of each size, kept on the device.
+    """The newest chunks of each kind, kept on the device.
 
     Rendering a pair costs about as much as training on it does on a CPU, and far more than on a
     GPU. So each chunk is drawn `REUSE` times or more, in other company and turned another way.
     """
 
     def __init__(self, assets: Assets, megapixels: int, seed: int) -> None:
-        capacity = megapixels * 2**20 // max(SIZES) ** 2
-        self.chunks: dict[int, deque[Any]] = {
-            size: deque(maxlen=capacity * SIZES.count(size) // len(SIZES)) for size in SIZES
+        capacity = megapixels * 2**20 // LARGEST**2
+        self.chunks: dict[str, deque[Any]] = {
+            kind: deque(maxlen=capacity * ROTA.count(kind) // len(ROTA)) for kind in ROTA
         }
         self.rendered = 0
         self.rng = np.random.default_rng(seed)
@@ -64,10 +65,11 @@ class ReplayPool:
             if min(map(len, self.chunks.values())) < chunks_per_batch:
                 time.sleep(0.1)
                 continue
-            for chunks in map(self.chunks.__getitem__, SIZES):
+            for kind in ROTA:
+                chunks = self.chunks[kind]
                 drawn = self.rng.integers(len(chunks), size=chunks_per_batch)
                 self.credit.release(chunks_per_batch)
-                pairs = self._turn(ops.concatenate([chunks[index] for index in drawn]))
+                pairs = self._turn(ops.concatenate([chunks[index] for index in drawn]), kind)
                 glare = ops.cast(pairs[..., :3], "float32") / 255
                 clean = ops.cast(pairs[..., 3:], "float32") / 255
                 # A soft mask that reaches into the faint rim, where a hard edge would show.
@@ -75,10 +77,12 @@ class ReplayPool:
                 yield glare, {"image": clean, "mask": ops.clip((rise - 2) / 8, 0.0, 1.0)}
         raise ShrError("the synthesis workers have stopped")
 
-    def _turn(self, pairs: Any) -> Any:
+    def _turn(self, pairs: Any, kind: str) -> Any:
         from keras import ops
 
         mirror, upend, transpose = self.rng.random(3) < (0.5, 0.15, 0.25)  # Skies are mostly up.
+        if kind == "print":  # Letters are turned, but never seen in a mirror.
+            mirror = upend != transpose
         pairs = ops.flip(pairs, 2) if mirror else pairs
         pairs = ops.flip(pairs, 1) if upend else pairs
         return ops.swapaxes(pairs, 1, 2) if transpose else pairs
@@ -89,9 +93,9 @@ class ReplayPool:
         while True:
             for _ in range(REUSE):
                 self.credit.acquire()
-            chunk = self.queue.get()
+            kind, chunk = self.queue.get()
             self.rendered += len(chunk)
-            self.chunks[chunk.shape[1]].append(ops.convert_to_tensor(chunk))
+            self.chunks[kind].append(ops.convert_to_tensor(chunk))
 
 
 def train(
@@ -114,23 +118,28 @@ def train(
     from conv_muon import ConvMuon
     from default_loss import EdgeMindedCompact
 
-    from shr_tf.models import Compact
+    from shr_tf.models.compact_v2 import CompactV2
     from shr_tf.models.loading import load_model
 
     threading.Thread(target=pool.keep_receiving, daemon=True).start()
-    saved = load_model(start_from) if start_from else Compact(priors=True)  # Float32, no optimiser.
+    saved = load_model(start_from) if start_from else CompactV2()  # Float32, no optimiser.
     if mixed_precision:
         keras.config.set_dtype_policy("mixed_bfloat16")
     model = EdgeMindedCompact(**saved.options)
     model.set_weights(saved.get_weights())
+    on_torch = keras.backend.backend() == "torch"
     optimizer = ConvMuon(
         weight_decay=0.05,
         adam_beta_2=0.99,
         momentum=0.9,
         global_clipnorm=2.0,
-        gradient_accumulation_steps=len(SIZES),  # Each update then sees every size.
+        gradient_accumulation_steps=None if on_torch else BATCHES_PER_UPDATE,
     )
     model.compile(optimizer)
+    if on_torch:
+        from torch_steps import FusedSteps
+
+        model.train_step = FusedSteps(model, BATCHES_PER_UPDATE)
 
     next_save, means = 0.0, [weight.copy() for weight in saved.get_weights()]
 
@@ -139,8 +148,8 @@ def train(
         return learning_rate * min((epoch + 1) / WARM_UP_EPOCHS, 1) ** 2 * min(left / 0.7, 1)
 
     def end_epoch(epoch: int, logs: dict[str, float]) -> None:
-        if not np.isfinite(logs["loss"]):
-            raise ShrError(f"the loss is {logs['loss']} in epoch {epoch + 1}")
+        if not np.isfinite(logs["pixel"]):
+            raise ShrError(f"the loss is {logs['pixel']} in epoch {epoch + 1}")
         model.stop_training = time.monotonic() > deadline
         for mean, latest in zip(means, model.get_weights(), strict=True):
             mean += (latest - mean) / AVERAGED_EPOCHS

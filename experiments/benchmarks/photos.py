@@ -15,6 +15,7 @@ from benchmarks.measuring import SHR, SHR_FED, in_new_process, time_call, time_c
 from benchmarks.table import Row
 from shr_tf.images import read_rgb
 from shr_tf.startup import start_keras_quietly
+from shr_tf.synth import make_sample
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -29,14 +30,12 @@ def remove(bench: Bench) -> Iterator[Row]:
         cost = time_command(SHR, "remove", source, "-o", output, "--overwrite", *options)
         return Row(f"`shr remove{' --model FILE' if options else ''}`", name, cost, floor)
 
-    square = min((bench.pairs(1, 512) / "train" / "input").iterdir())
-    jpeg = bench.folder / "square.jpg"
-    Image.open(square).save(jpeg, quality=95)
-    cost = time_call(shr_tf.remove, read_rgb(jpeg))
-    yield Row("`shr_tf.remove`", "512x512 array", cost, pillow_call(jpeg))
-    for name, scene in bench.photos(0.26, 2.6).items():
-        cost = time_call(shr_tf.remove, read_rgb(scene.glare()))
-        yield Row("`shr_tf.remove`", f"{name} array", cost, pillow_call(scene.glare()))
+    square = bench.folder / "square.jpg"
+    Image.fromarray(make_sample(0).glare).save(square, quality=95)
+    jpegs = {name: scene.glare() for name, scene in bench.photos(0.26, 2.6).items()}
+    for name, jpeg in {"512x512": square, **jpegs}.items():
+        cost = time_call(shr_tf.remove, read_rgb(jpeg))
+        yield Row("`shr_tf.remove`", f"{name} array", cost, pillow_call(jpeg))
     for name, scene in bench.photos(1.2, 12, 120).items():
         yield command(scene.glare(), f"{name} JPEG", pillow_process(scene.glare()))
     for name, scene in bench.photos(12, suffix=".png").items():

@@ -4,22 +4,23 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from default_data import SIZES, find_assets, produce_chunks
+from default_data import ROTA, SIZES, find_assets, produce_chunks
 from default_edits import edit
 
 
 def test_chunks_hold_pairs_with_and_without_glare_that_only_brightens(documents):
     chunks = []
 
-    def put(chunk):
+    def put(item):
+        kind, chunk = item
+        assert chunk.shape == ((512 // SIZES[kind]) ** 2, SIZES[kind], SIZES[kind], 6)
         chunks.append(chunk)
-        if len(chunks) == len(SIZES):
+        if len(chunks) == 2 * len(ROTA):
             raise InterruptedError
 
     folders = [documents / "train" / "target"]
     with pytest.raises(InterruptedError), mock.patch("cv2.setNumThreads"):
         produce_chunks(mock.Mock(put=put), find_assets(folders, folders, None), seed=0, worker=0)
-    assert [chunk.shape for chunk in chunks] == [((512 // s) ** 2, s, s, 6) for s in SIZES]
     rises = [np.mean(pair[..., :3]) - np.mean(pair[..., 3:]) for chunk in chunks for pair in chunk]
     assert min(rises) > -0.1 and 0 in rises and np.mean(rises) > 1
 
