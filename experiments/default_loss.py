@@ -35,7 +35,7 @@ class EdgeMindedCompact(CompactV2):
             **fine,
             "detail": 3 * fine["detail"] + 3 * coarse["detail"],
             "hue": 30 * ops.mean(ops.sqrt(ops.square(error - _grey(error)) + 0.005**2) - 0.005),
-            "structure": 3 * lost_structure(glare, target["image"], outputs["image"]),
+            "structure": 4 * lost_structure(glare, target["image"], outputs["image"]),
         }
 
 

@@ -1,5 +1,6 @@
 """Fine detail at even contrast, so that print looks the same under a veil as beside it."""
 
+import keras
 import numpy as np
 from keras import KerasTensor as Tensor
 from keras import ops
@@ -21,6 +22,20 @@ def even_contrast(cells: Tensor) -> Tensor:
     variance = cell_means(to_cells(ops.square(detail), size), SPREAD_CELLS)
     spread = ops.sqrt(ops.matmul(variance, COLOURS_TOGETHER) + FAINTEST**2)
     return to_cells(detail / _enlarge(spread, SPREAD_CELLS), size)
+
+
+class Trace(keras.Layer):
+    """The detail along one direction of colour, which `weights` choose for each 4x4 pixels.
+
+    Ink may differ from its paper in any direction. Traced along that, all print looks alike.
+    """
+
+    def call(self, detail: Tensor, weights: Tensor) -> Tensor:
+        first, second, third = ops.split(to_planes(detail) * _enlarge(weights, 2), 3, axis=2)
+        return to_cells(first + second + third, ops.shape(detail)[1:3])
+
+    def compute_output_spec(self, detail: Tensor, weights: Tensor) -> Tensor:
+        return Tensor((*detail.shape[:-1], 4))
 
 
 def _enlarge(maps: Tensor, factor: int) -> Tensor:

@@ -37,7 +37,13 @@ class Repaint(keras.Layer):
     """Darkens the image by the predicted maps, and outside training only where the mask says."""
 
     def call(
-        self, cells: Tensor, maps: Tensor, ground: Tensor, glints: Tensor, training: bool = False
+        self,
+        cells: Tensor,
+        maps: Tensor,
+        ground: Tensor,
+        glints: Tensor,
+        traced: Tensor,
+        training: bool = False,
     ) -> dict[str, Tensor]:
         size = ops.shape(maps)[1:3]
         glare = to_planes(cells)
@@ -52,7 +58,7 @@ class Repaint(keras.Layer):
         excess = offset * 0.2 + gain * (1 - glare) + glint_share * to_planes(glints)
         # Where little of the image is left, start from the ground, and put the ink back on it.
         excess += ops.sigmoid(share * 2 - 2) * (glare - ground - excess)
-        excess += ink * ((ink_colour + 1) * 0.1)
+        excess += (ink + to_planes(traced)) * ((ink_colour + 1) * 0.1)
 
         mask = ops.sigmoid(logit)
         if training:

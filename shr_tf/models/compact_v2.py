@@ -6,7 +6,7 @@ import keras
 from keras import KerasTensor as Tensor
 from keras import layers, ops
 
-from shr_tf.layers.contrast import even_contrast
+from shr_tf.layers.contrast import Trace, even_contrast
 from shr_tf.layers.morphology import peaks
 from shr_tf.layers.repainting import CELL_MAPS, GROUND_MAPS, PIXEL_MAPS, Ground, Repaint
 from shr_tf.models.compact_base import CompactBase
@@ -41,7 +41,7 @@ class CompactV2(CompactBase):
 def build_network(width: int) -> keras.Model:
     glare = keras.Input((None, None, 3), name="image")
     top, *lower = (width * factor for factor in LEVEL_WIDTHS)
-    cells, glints, cues = Cues(dtype="float32")(glare)
+    cells, glints, detail, cues = Cues(dtype="float32")(glare)
     stem = halve(Encode(dtype="float32")(glare), top, "stem", None)
     cues_in = layers.Conv2D(top, 3, padding="same", use_bias=False, name="cues_in")(cues)
     skip = layers.ReLU()(stem + cues_in)
@@ -50,20 +50,24 @@ def build_network(width: int) -> keras.Model:
     ground, gaps = Ground(dtype="float32")(cells, head(x, GROUND_MAPS, "head_ground"))
     x += conv(gaps, lower[0], 1, "ground_in", None)
 
-    x = conv(join(x, skip, "up0"), top, 3, "decoder0")
+    traced = Trace(dtype="float32")(detail, head(x, 3, "head_trace"))
+    traced_in = layers.Conv2D(top, 3, padding="same", use_bias=False, name="traced_in")(traced)
+    x = layers.ReLU()(conv(join(x, skip, "up0"), top, 3, "decoder0", None) + traced_in)
     cues_out = layers.Conv2D(top, 1, use_bias=False, name="cues_out")(cues)
     x = layers.ReLU()(conv(x, top, 3, "mixer", None) + cues_out)
     maps = head(x, 4 * PIXEL_MAPS + CELL_MAPS, "head")
-    return keras.Model(glare, Repaint(dtype="float32")(cells, maps, ground, glints), name="compact")
+    outputs = Repaint(dtype="float32")(cells, maps, ground, glints, traced)
+    return keras.Model(glare, outputs, name="compact")
 
 
 class Cues(keras.Layer):
-    """In cells of 2x2 pixels: the image, its glints, and what the network is shown of both."""
+    """In cells of 2x2 pixels: the image, its glints, its detail, and what is shown of those two."""
 
-    def call(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def call(self, image: Tensor) -> tuple[Tensor, ...]:
         cells = ops.space_to_depth(image, 2)
         glints = ops.space_to_depth(peaks(ops.mean(image, axis=-1, keepdims=True), GLINT_SIZE), 2)
-        return cells, glints, ops.concatenate([even_contrast(cells), ops.sqrt(glints) * 5], axis=-1)
+        detail = even_contrast(cells)
+        return cells, glints, detail, ops.concatenate([detail, ops.sqrt(glints) * 5], axis=-1)
 
     def compute_output_shape(self, shape: tuple[int | None, ...]) -> tuple[Any, ...]:
-        return tuple((shape[0], None, None, channels) for channels in (12, 4, 16))
+        return tuple((shape[0], None, None, channels) for channels in (12, 4, 12, 16))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from keras import ops
 from scipy.special import expit
 
-from shr_tf.layers.contrast import even_contrast
+from shr_tf.layers.contrast import Trace, even_contrast
 from shr_tf.layers.planes import to_image, to_planes
 from shr_tf.layers.repainting import Ground, Repaint
 
@@ -51,6 +51,14 @@ def test_white_sparkle_does_not_hide_coloured_print():
     assert correlation(redness, ink) > 0.98
 
 
+def test_a_trace_is_each_pixels_detail_along_the_direction_there():
+    rng = np.random.default_rng(0)
+    detail, weights = rng.random((16, 24, 3)), rng.standard_normal((4, 6, 3), np.float32)
+    traced = ops.depth_to_space(Trace()(cells(detail), weights[None]), 2)[0, ..., 0]
+    directions = cv2.resize(weights, (12, 8)).repeat(2, axis=0).repeat(2, axis=1)
+    np.testing.assert_allclose(traced, (detail * directions).sum(axis=-1), atol=1e-5)
+
+
 def test_the_ground_of_a_distrusted_patch_is_the_colour_around_it():
     paint = np.empty((128, 256, 3))
     paint[:, :128], paint[:, 128:] = RED, BLUE
@@ -65,9 +73,11 @@ def test_the_ground_of_a_distrusted_patch_is_the_colour_around_it():
 
 def test_each_pixel_is_repainted_by_its_own_maps():
     rng = np.random.default_rng(0)
-    image, glints = rng.random((16, 24, 3)), rng.random((16, 24, 1))
+    image, glints, traced = (rng.random((16, 24, channels)) for channels in (3, 1, 1))
     maps, ground = (rng.standard_normal(s, np.float32) for s in [(8, 12, 32), (4, 6, 3)])
-    outputs = Repaint()(cells(image), maps[None], ground[None], cells(glints), training=True)
+    outputs = Repaint()(
+        cells(image), maps[None], ground[None], cells(glints), cells(traced), training=True
+    )
     result, mask = (np.asarray(outputs[name])[0] for name in ("image", "mask"))
 
     ground = cv2.resize(ground, (12, 8))
@@ -76,6 +86,7 @@ def test_each_pixel_is_repainted_by_its_own_maps():
         *offset, log_gain, logit, share, ink = cell[:28].reshape(2, 2, 7)[y % 2, x % 2]
         kept = pixel - 0.2 * np.array(offset) - np.expm1(log_gain / 2) * (1 - pixel)
         kept -= cell[31] * glints[y, x]
+        ink += traced[y, x]
         share = expit(2 * share - 2)
         clean = (1 - share) * kept + share * ground[y // 2, x // 2] - ink * (cell[28:31] + 1) / 10
         assert mask[y, x, 0] == pytest.approx(expit(logit), abs=1e-6)
@@ -90,5 +101,6 @@ def test_it_only_darkens_and_only_if_some_of_the_image_is_surely_glare(peak, off
     maps = np.zeros((1, 8, 8, 32), np.float32)
     maps[..., :28] = np.tile([offset] * 3 + [0, 0, -20, 0], 4)  # By 0.2, at a mask of 0.5.
     maps[0, 0, 0, 4] = np.log(peak / (1 - peak))
-    result = Repaint()(cells(image), maps, np.zeros((1, 4, 4, 3)), cells(image[..., :1]))
+    nothing = np.zeros((1, 8, 8, 4))
+    result = Repaint()(cells(image), maps, np.zeros((1, 4, 4, 3)), nothing, nothing)
     np.testing.assert_allclose(result["image"][0, 8, 8], expected, atol=1e-6)
