@@ -10,6 +10,7 @@ import numpy as np
 from default_edits import edit
 from default_negatives import without_glare
 from default_pages import page_shots
+from default_patchwork import patchwork
 from default_print import CloseUps
 from numpy.random import Generator
 
@@ -24,10 +25,12 @@ from shr_tf.synth.objects import object_scene
 # The model meets pictures of up to 512 pixels unscaled, so it trains at all these sizes. Small
 # ones give the most scenes for the arithmetic, and only large ones hold legible text.
 SIZES = {"small": 128, "medium": 256, "large": 512, "print": 128}
-ROTA = ("small", "print", "large", "medium", "print", "medium")  # The kind of each batch, in turn.
+# The kind of each batch, in turn. Three make an update.
+ROTA = ("small", "print", "large", "medium", "small", "medium", "medium", "print", "large")
 LARGEST = max(SIZES.values())
 DOCUMENT_SHARES = {128: 0.05, 256: 0.3, 512: 0.45}
-GLARE_FREE_SHARES = {128: 0.18, 256: 0.28, 512: 0.36}
+GLARE_FREE_SHARES = {128: 0.18, 256: 0.3, 512: 0.4}
+PATCHWORK_SHARE = 0.12
 COLLAGE_SHARE = 0.12
 
 
@@ -58,7 +61,9 @@ def make_pair(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     elif rng.random() < DOCUMENT_SHARES[size]:
         shots = page_shots(rng, size, assets)
     else:
-        sample = photograph(rng, object_scene(rng, size, assets), any_exposure(rng))
+        is_patchwork = rng.random() < PATCHWORK_SHARE
+        scene = patchwork(rng, size) if is_patchwork else object_scene(rng, size, assets)
+        sample = photograph(rng, scene, any_exposure(rng))
         shots = [sample.glare, sample.clean]
     return cv2.merge(edit(rng, shots))
 

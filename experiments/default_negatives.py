@@ -11,7 +11,7 @@ from shr_tf.synth import Assets
 from shr_tf.synth.assets import random_crop
 from shr_tf.synth.backdrops import backdrop, cut_out, sky
 from shr_tf.synth.camera import any_exposure, photograph
-from shr_tf.synth.chance import log_uniform, mix, pick, saturating, smooth_noise
+from shr_tf.synth.chance import log_uniform, mix, pick, saturating, smooth_noise, tint
 from shr_tf.synth.documents import document_scene
 from shr_tf.synth.layouts import page, receipt
 from shr_tf.synth.objects import object_scene, still_life
@@ -20,15 +20,17 @@ from shr_tf.synth.scene import Scene
 
 def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     choice = rng.random()
-    if choice < 0.3:
+    if choice < 0.12:
+        picture = _landscape(rng, size, assets)
+    elif choice < 0.36:
         picture = _sunlit(rng, assets.picture(rng, size, size))
-    elif choice < 0.56:
+    elif choice < 0.58:
         subject = _sunlit(rng, assets.picture(rng, size, size))
         behind = pick(rng, (backdrop, _bright_clouds))(rng, size, assets)
         picture = mix(behind, subject, cut_out(rng, size))
-    elif choice < 0.65:
+    elif choice < 0.66:
         picture = _faint_scan(rng, size, assets)
-    elif choice < 0.71:
+    elif choice < 0.72:
         picture = document_scene(rng, size, pick(rng, (assets, replace(assets, scans=())))).clean
         picture = as_magazine(rng, picture, assets) if rng.random() < 0.5 else picture
     elif choice < 0.94:
@@ -36,6 +38,23 @@ def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     else:
         picture = object_scene(rng, size, assets).clean
     return photograph(rng, Scene(picture, np.zeros_like(picture)), any_exposure(rng)).clean
+
+
+def _landscape(rng: Generator, size: int, assets: Assets) -> np.ndarray:
+    """A strip of bright sky over dark, ragged hills. It looks like glare at the edge of a page."""
+    shape = (size, size)
+    below = np.linspace(0, 1, size, dtype=np.float32)[:, None] - rng.uniform(0.05, 0.5)
+    ragged = smooth_noise(rng, shape, log_uniform(rng, 1.5, 8)) * log_uniform(rng, 0.002, 0.03)
+    ridge = below + ragged + smooth_noise(rng, shape, size * 0.4) * log_uniform(rng, 0.02, 0.15)
+    shore = below - rng.uniform(0, 0.2) + smooth_noise(rng, shape, size) * 0.03
+
+    heavens = pick(rng, (sky, _bright_clouds))(rng, size, assets)
+    heavens = mix(heavens, tint(rng, 0.08) * 0.95, np.full(shape, rng.uniform(0, 0.6), np.float32))
+    hills = assets.picture(rng, size, size) * np.float32(rng.uniform(0.15, 0.6))
+    picture = mix(heavens, hills, np.clip(ridge * size, 0, 1))
+    # Water and sand mirror the sky.
+    land = heavens[::-1] * 0.6 + hills * 0.5 if rng.random() < 0.4 else assets.picture(rng, *shape)
+    return mix(picture, land, np.clip(shore * size, 0, 1))
 
 
 def _sunlit(rng: Generator, picture: np.ndarray) -> np.ndarray:

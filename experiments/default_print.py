@@ -37,7 +37,7 @@ class CloseUps:
         lights: list[np.ndarray] = []
         while len(lights) < count * CANDIDATES:
             lights += self._lights(rng)
-        wordiness = np.sqrt([sum(len(line.text) for line in page.lines) for page in self.pages])
+        wordiness = np.array([sum(len(line.text) for line in page.lines) for page in self.pages])
         drawn = rng.choice(len(self.pages), len(lights), p=wordiness / wordiness.sum())
         shots = [self._shoot(rng, self.pages[n], x) for n, x in zip(drawn, lights, strict=True)]
         return sorted(shots, key=_damage)[-count:]
@@ -47,7 +47,7 @@ class CloseUps:
         side = round(self.size * rng.uniform(1.5, 2.5))
         aims = rng.integers(side // 3, 2 * side // 3, (3, 2))
         light = flat_glare(rng, aims, np.ones((side, side), np.float32))
-        if rng.random() < 0.2:
+        if rng.random() < 0.3:
             light *= surfaces.speckle(rng, light.shape)[..., None]
         starts = max(side // 2 - self.size * 7 // 8, 0), min(side - self.size, side // 2 - 16)
         quarters = [light[y : y + self.size, x : x + self.size] for y in starts for x in starts]

@@ -28,7 +28,7 @@ from shr_tf.synth import Assets
 
 STEPS_PER_EPOCH = 100
 WARM_UP_EPOCHS = 3
-BATCHES_PER_UPDATE = len(ROTA) // 2
+BATCHES_PER_UPDATE = 3
 REUSE = 6
 HEAD_START = 300  # Chunks that each worker renders while the step compiles.
 AVERAGED_EPOCHS = 8  # The saved weights are a running mean, which scores more steadily.
