@@ -11,7 +11,17 @@ from shr_tf.synth import Assets
 from shr_tf.synth.assets import random_crop
 from shr_tf.synth.backdrops import backdrop, cut_out, sky
 from shr_tf.synth.camera import any_exposure, photograph
-from shr_tf.synth.chance import log_uniform, mix, pick, saturating, smooth_noise, tint
+from shr_tf.synth.chance import (
+    blur,
+    colour,
+    coloured,
+    log_uniform,
+    mix,
+    pick,
+    saturating,
+    smooth_noise,
+    tint,
+)
 from shr_tf.synth.documents import document_scene
 from shr_tf.synth.layouts import page, receipt
 from shr_tf.synth.objects import object_scene, still_life
@@ -20,9 +30,9 @@ from shr_tf.synth.scene import Scene
 
 def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     choice = rng.random()
-    if choice < 0.12:
+    if choice < 0.16:
         picture = _landscape(rng, size, assets)
-    elif choice < 0.36:
+    elif choice < 0.39:
         picture = _sunlit(rng, assets.picture(rng, size, size))
     elif choice < 0.58:
         subject = _sunlit(rng, assets.picture(rng, size, size))
@@ -41,20 +51,24 @@ def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
 
 
 def _landscape(rng: Generator, size: int, assets: Assets) -> np.ndarray:
-    """A strip of bright sky over dark, ragged hills. It looks like glare at the edge of a page."""
+    """Bright sky behind trees. Between the leaves it sparkles, as the rim of a highlight does."""
     shape = (size, size)
     below = np.linspace(0, 1, size, dtype=np.float32)[:, None] - rng.uniform(0.05, 0.5)
-    ragged = smooth_noise(rng, shape, log_uniform(rng, 1.5, 8)) * log_uniform(rng, 0.002, 0.03)
-    ridge = below + ragged + smooth_noise(rng, shape, size * 0.4) * log_uniform(rng, 0.02, 0.15)
-    shore = below - rng.uniform(0, 0.2) + smooth_noise(rng, shape, size) * 0.03
+    ridge = below + smooth_noise(rng, shape, size * 0.3) * log_uniform(rng, 0.04, 0.4)
+    twigs = smooth_noise(rng, shape, log_uniform(rng, 1, 4), pick(rng, (1, 1, 3)))
+    boughs = smooth_noise(rng, shape, log_uniform(rng, 4, 16))
+    depth = ridge / log_uniform(rng, 0.004, 0.04) + twigs + boughs * rng.uniform(0.3, 1)
+    cover = blur(np.clip(depth * log_uniform(rng, 0.12, 1.2), 0, 1), 0.5)
 
-    heavens = pick(rng, (sky, _bright_clouds))(rng, size, assets)
-    heavens = mix(heavens, tint(rng, 0.08) * 0.95, np.full(shape, rng.uniform(0, 0.6), np.float32))
-    hills = assets.picture(rng, size, size) * np.float32(rng.uniform(0.15, 0.6))
-    picture = mix(heavens, hills, np.clip(ridge * size, 0, 1))
-    # Water and sand mirror the sky.
-    land = heavens[::-1] * 0.6 + hills * 0.5 if rng.random() < 0.4 else assets.picture(rng, *shape)
-    return mix(picture, land, np.clip(shore * size, 0, 1))
+    heavens = pick(rng, (sky, sky, _bright_clouds))(rng, size, assets)
+    heavens = mix(heavens, np.ones(3, np.float32), np.full(shape, rng.uniform(0, 0.7), np.float32))
+    heavens *= tint(rng, 0.08) * np.float32(rng.uniform(0.95, 1.2) / heavens.max())
+    leaves = coloured(np.exp((boughs - twigs) * rng.uniform(0.05, 0.25)), colour(rng, (0.1, 0.7)))
+    leaves = pick(rng, (leaves, leaves, assets.picture(rng, *shape)))
+    leaves = leaves * np.float32(rng.uniform(0.15, 0.55))
+    picture = np.sqrt(mix(np.square(heavens), np.square(leaves), cover), dtype=np.float32)
+    shore = below - rng.uniform(0, 0.3) + smooth_noise(rng, shape, size) * 0.03
+    return mix(picture, assets.picture(rng, *shape), np.clip(shore * size, 0, 1, dtype=np.float32))
 
 
 def _sunlit(rng: Generator, picture: np.ndarray) -> np.ndarray:
