@@ -19,8 +19,9 @@ from shr_tf.synth import Assets
 from shr_tf.synth.assets import find_environments
 from shr_tf.synth.backdrops import cut_out
 from shr_tf.synth.camera import any_exposure, photograph
-from shr_tf.synth.chance import pick
+from shr_tf.synth.chance import blur, log_uniform, pick, smooth_noise
 from shr_tf.synth.objects import object_scene
+from shr_tf.synth.scene import Scene
 
 # The model meets pictures of up to 512 pixels unscaled, so it trains at all these sizes. Small
 # ones give the most scenes for the arithmetic, and only large ones hold legible text.
@@ -30,7 +31,8 @@ ROTA = ("small", "print", "large", "medium", "small", "medium", "medium", "print
 LARGEST = max(SIZES.values())
 DOCUMENT_SHARES = {128: 0.05, 256: 0.3, 512: 0.45}
 GLARE_FREE_SHARES = {128: 0.18, 256: 0.3, 512: 0.4}
-PATCHWORK_SHARE = 0.12
+PATCHWORK_SHARE = 0.1
+TEXTURED_SHARE = 0.45
 COLLAGE_SHARE = 0.12
 
 
@@ -63,9 +65,21 @@ def make_pair(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     else:
         is_patchwork = rng.random() < PATCHWORK_SHARE
         scene = patchwork(rng, size) if is_patchwork else object_scene(rng, size, assets)
+        scene = _textured(rng, scene) if rng.random() < TEXTURED_SHARE else scene
         sample = photograph(rng, scene, any_exposure(rng))
         shots = [sample.glare, sample.clean]
     return cv2.merge(edit(rng, shots))
+
+
+def _textured(rng: Generator, scene: Scene) -> Scene:
+    """Grain and mottle of the thing's own. Without them, all that lies near sparkle is smoothed."""
+    shape = scene.clean.shape
+    marks = smooth_noise(rng, shape, log_uniform(rng, 1, 3)) * log_uniform(rng, 0.02, 0.2)
+    mottle = smooth_noise(rng, shape, log_uniform(rng, 3, 14), pick(rng, (1, 1, 8)))
+    marks += mottle * rng.uniform(0, 0.1)
+    light = scene.specular[..., 1] + 0.03  # The bumps that glint are also a little better lit.
+    marks += np.clip(light / blur(light, 2.5) - 1, -0.5, 0.5) * rng.uniform(0, 0.15)
+    return replace(scene, clean=scene.clean * np.exp(marks, dtype=np.float32)[..., None])
 
 
 def produce_chunks(queue: Queue, assets: Assets, seed: int, worker: int) -> None:
