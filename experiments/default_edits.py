@@ -12,6 +12,7 @@ FADED_SHARE = 0.25
 RETOUCHED_SHARE = 0.3
 TONED_SHARE = 0.2
 DIM_SHARE = 0.08
+FRAMED_SHARE = 0.12
 
 
 def edit(rng: Generator, shots: list[np.ndarray]) -> list[np.ndarray]:
@@ -35,4 +36,9 @@ def edit(rng: Generator, shots: list[np.ndarray]) -> list[np.ndarray]:
         black, white = rng.uniform(0, 25), rng.uniform(220, 255) * cast / cast.max()
         levels = np.column_stack([np.diag((white - black) / 255), [black] * 3])
         shots = [cv2.transform(shot, levels) for shot in shots]
+    if rng.random() < FRAMED_SHARE:  # A scan or a screenshot has a border, which no glare crosses.
+        edges, ink = rng.integers(5, size=4), rng.integers(140)
+        inside = np.s_[edges[0] : len(shots[0]) - edges[1], edges[2] : len(shots[0]) - edges[3]]
+        margins = (edges[:2], edges[2:], (0, 0))
+        shots = [np.pad(shot[inside], margins, constant_values=ink) for shot in shots]
     return shots

@@ -30,17 +30,17 @@ from shr_tf.synth.scene import Scene
 
 def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     choice = rng.random()
-    if choice < 0.16:
+    if choice < 0.27:
         picture = _landscape(rng, size, assets)
-    elif choice < 0.39:
+    elif choice < 0.46:
         picture = _sunlit(rng, assets.picture(rng, size, size))
-    elif choice < 0.58:
+    elif choice < 0.62:
         subject = _sunlit(rng, assets.picture(rng, size, size))
         behind = pick(rng, (backdrop, _bright_clouds))(rng, size, assets)
         picture = mix(behind, subject, cut_out(rng, size))
-    elif choice < 0.66:
+    elif choice < 0.69:
         picture = _faint_scan(rng, size, assets)
-    elif choice < 0.72:
+    elif choice < 0.74:
         picture = document_scene(rng, size, pick(rng, (assets, replace(assets, scans=())))).clean
         picture = as_magazine(rng, picture, assets) if rng.random() < 0.5 else picture
     elif choice < 0.94:
@@ -61,11 +61,16 @@ def _landscape(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     cover = blur(np.clip(depth * log_uniform(rng, 0.12, 1.2), 0, 1), 0.5)
 
     heavens = pick(rng, (sky, sky, _bright_clouds))(rng, size, assets)
-    heavens = mix(heavens, np.ones(3, np.float32), np.full(shape, rng.uniform(0, 0.7), np.float32))
-    heavens *= tint(rng, 0.08) * np.float32(rng.uniform(0.95, 1.2) / heavens.max())
+    # Near white, a tone curve leaves clouds only faint detail, as a veil would.
+    billows = sum(smooth_noise(rng, shape, size / n, 2) / n**0.7 for n in (5, 12, 30))
+    overcast = coloured(1 - np.abs(billows) * rng.uniform(0.05, 0.5), np.ones(3, np.float32))
+    bank = smooth_noise(rng, shape, size * 0.6) * 0.6 + billows + rng.uniform(0.2, 0.9)
+    heavens = mix(heavens, overcast, np.clip(bank, 0, 1, dtype=np.float32))
+    heavens *= tint(rng, 0.1) * np.float32(rng.uniform(0.92, 1.12) / heavens.max())
     leaves = coloured(np.exp((boughs - twigs) * rng.uniform(0.05, 0.25)), colour(rng, (0.1, 0.7)))
     leaves = pick(rng, (leaves, leaves, assets.picture(rng, *shape)))
     leaves = leaves * np.float32(rng.uniform(0.15, 0.55))
+    cover *= 1 - rng.uniform(0, 0.3) ** 2  # Haze.
     picture = np.sqrt(mix(np.square(heavens), np.square(leaves), cover), dtype=np.float32)
     shore = below - rng.uniform(0, 0.3) + smooth_noise(rng, shape, size) * 0.03
     return mix(picture, assets.picture(rng, *shape), np.clip(shore * size, 0, 1, dtype=np.float32))
