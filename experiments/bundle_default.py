@@ -1,4 +1,4 @@
-"""Make a trained `compact` model, or the mean of some checkpoints, the package's `default`.
+"""Make a trained `compact2` model, or the mean of some checkpoints, the package's `default`.
 
     python experiments/bundle_default.py earlier.keras last.keras
 
@@ -28,7 +28,7 @@ def bundle(checkpoints: list[Path]) -> None:
 
     model, *_ = models = [load_model(path) for path in checkpoints]
     weights = zip(*(each.get_weights() for each in models), strict=True)
-    halves = [np.mean(versions, axis=0).astype(np.float16) for versions in weights]
+    halves = [_rounded(np.mean(versions, axis=0)) for versions in weights]
     np.savez_compressed(bundled.WEIGHTS, *halves)
     model.set_weights([half.astype(np.float32) for half in halves])
     write_json(bundled.COSTS, model_costs(model))
@@ -38,6 +38,14 @@ def bundle(checkpoints: list[Path]) -> None:
     network = tuned(onnx.load(bundled.NETWORK))
     onnx.helper.set_model_props(network, {"size_multiple": str(model.size_multiple)})
     onnx.save(network, bundled.NETWORK)
+
+
+def _rounded(weight: np.ndarray) -> np.ndarray:
+    """In float16. Kernels keep only the 8 bits that they trained with, and so compress."""
+    if weight.ndim > 1:
+        fraction, exponent = np.frexp(weight)
+        weight = np.ldexp(np.rint(fraction * 256) / 256, exponent)
+    return weight.astype(np.float16)
 
 
 if __name__ == "__main__":

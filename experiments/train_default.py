@@ -1,10 +1,10 @@
-"""Train the bundled model: `compact`, on pairs that are synthesised while it trains.
+"""Train the bundled model: `compact2`, on pairs that are synthesised while it trains.
 
     python experiments/train_default.py --photos PHOTOS --scans SCANS \
         --lighting HDR -o stage1.keras --minutes 60 --mixed-precision
 
-docs/model-card.md gives the stages, the data, the time and the scores to expect. On a GPU, raise
-`--chunks-per-batch`; KERAS_BACKEND=jax works too.
+docs/model-card.md gives the stages, the data, the time and the scores to expect. On a CPU, install
+PyTorch and set KERAS_BACKEND=torch. On a GPU, use TensorFlow or JAX and raise `--chunks-per-batch`.
 """
 
 import multiprocessing

@@ -27,7 +27,9 @@ def test_a_stored_model_scores_as_it_did():
     assert scores["input"] != AS_STORED
 
 
-@pytest.mark.parametrize(("name", "exposure"), [("compact", 1), ("compact-priors", 2)])
+@pytest.mark.parametrize(
+    ("name", "exposure"), [("compact", 1), ("compact-priors", 2), ("compact2", 2)]
+)
 def test_a_stored_compact_model_gives_the_pixels_that_it_did(name, exposure):
     image = np.minimum(np.random.default_rng(0).random((1, 10, 14, 3), np.float32) * exposure, 1)
     result = load_model(STORED / f"{name}.keras")(image)

@@ -1,4 +1,4 @@
-"""The trained `compact` model that ships as `default`. See docs/model-card.md."""
+"""The trained `compact2` model that ships as `default`. See docs/model-card.md."""
 
 from pathlib import Path
 

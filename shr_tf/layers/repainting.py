@@ -13,7 +13,9 @@ GROUND_MAPS = 4  # For 4x4 pixels: three offsets, and how far to trust the resul
 PIXEL_MAPS = 7  # Three offsets, a gain, the mask, the ground's share, and the amount of ink.
 CELL_MAPS = 4  # For 2x2 pixels: the ink's colour, and how much of a glint to remove.
 MASK_GATE = (0.05, 0.2)  # The correction fades in as the mask rises between these.
-CERTAINTY_GATE = (0.9, 0.95)  # Likewise for a whole image, by the peak of its mask.
+# An image is changed only if its mask's log-odds somewhere pass a bar. The bar rises with the size
+# of the change, as a root mean square: a missed glint costs little, and a darkened sky much.
+BARS, CHANGES, BAR_WIDTH = (1.7, 4.4), (0.018, 0.028), 0.6
 
 
 class Ground(keras.Layer):
@@ -64,8 +66,9 @@ class Repaint(keras.Layer):
         if training:
             excess *= mask
         else:
-            certainty = ramp(peak(mask), *CERTAINTY_GATE)
-            excess = ops.relu(excess) * (mask * ramp(mask, *MASK_GATE) * certainty)
+            excess = ops.relu(excess) * (mask * ramp(mask, *MASK_GATE))
+            certainty = _certainty(logit, excess)
+            excess *= certainty
             mask *= certainty  # An image that is left alone reports no glare either.
         outputs = {"image": glare - excess, "mask": mask}
         return {name: to_image(x, size) for name, x in outputs.items()}
@@ -73,3 +76,9 @@ class Repaint(keras.Layer):
     def compute_output_spec(self, cells: Tensor, *_: Any, **__: Any) -> dict[str, Tensor]:
         batch = cells.shape[0]
         return {"image": Tensor((batch, None, None, 3)), "mask": Tensor((batch, None, None, 1))}
+
+
+def _certainty(logit: Tensor, excess: Tensor) -> Tensor:
+    change = ops.sqrt(ops.mean(ops.square(excess), axis=(1, 2, 3), keepdims=True))
+    bar = BARS[0] + (BARS[1] - BARS[0]) * ramp(change, *CHANGES)
+    return ramp(peak(logit) - bar, 0.0, BAR_WIDTH)

@@ -9,7 +9,7 @@ import numpy as np
 
 from shr_tf import bundled
 from shr_tf.errors import ShrError
-from shr_tf.models.compact import Compact
+from shr_tf.models.compact_v2 import CompactV2
 from shr_tf.models.restorer import Restorer
 
 
@@ -19,7 +19,7 @@ def load_model(name: str | Path = bundled.NAME) -> Restorer:
     No code from the file is run.
     """
     if str(name) == bundled.NAME:
-        model = Compact(working_size=bundled.WORKING_SIZE, priors=True)
+        model = CompactV2(working_size=bundled.WORKING_SIZE)
         with np.load(bundled.WEIGHTS) as weights:
             model.set_weights([weight.astype(np.float32) for weight in weights.values()])
         return model

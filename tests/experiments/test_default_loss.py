@@ -1,6 +1,8 @@
+import keras
 import numpy as np
 import pytest
-from default_loss import FLAT_VARIANCE, lost_structure
+from conv_muon import ConvMuon
+from default_loss import FLAT_VARIANCE, EdgeMindedCompact, lost_structure
 
 
 def grey_images(count):
@@ -20,3 +22,13 @@ def test_what_is_drawn_in_a_clipped_area_does_not_count():
     result = np.where(glare == 1, drawn, clean)
     assert float(lost_structure(glare, clean, result)) == 0
     assert float(lost_structure(clean, clean, result)) > 0.2
+
+
+def test_the_recipes_loss_and_optimiser_learn_to_remove_a_veil():
+    keras.utils.set_random_seed(0)
+    clean = np.random.default_rng(0).random((2, 64, 64, 3), np.float32) * 0.6
+    model = EdgeMindedCompact(width=2)
+    model.compile(ConvMuon(3e-3))
+    losses = [model.train_on_batch(clean + 0.3, clean, return_dict=True) for _ in range(20)]
+    assert {"hue", "structure"} < set(losses[0])
+    assert losses[-1]["pixel"] < 0.8 * losses[0]["pixel"]

@@ -17,7 +17,7 @@ OPTIONS = SMALL | {"dhan": SMALL["dhan"] | {"width": 4, "channel_windows": False
 # Biases for the last layer, without which these two change nothing.
 SURE_OF_GLARE = {
     "compact": [0.5, 0.5, 0.5, 0.5, 4] * 4,
-    "compact2": [0.5, 0.5, 0.5, 0.5, 4, 0, 1] * 4 + [0.5] * 4,
+    "compact2": [0.5, 0.5, 0.5, 0.5, 6, 0, 1] * 4 + [0.5] * 4,
 }
 
 

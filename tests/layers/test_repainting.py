@@ -94,13 +94,14 @@ def test_each_pixel_is_repainted_by_its_own_maps():
 
 
 @pytest.mark.parametrize(
-    ("peak", "offset", "expected"), [(0.5, 1, 0.5), (0.999, 1, 0.4), (0.999, -1, 0.5)]
+    ("peak", "darkening", "expected"),
+    [(0.5, 0.01, 0), (0.95, 0.01, 0.01), (0.95, 0.1, 0), (0.999, 0.1, 0.1), (0.999, -0.1, 0)],
 )
-def test_it_only_darkens_and_only_if_some_of_the_image_is_surely_glare(peak, offset, expected):
+def test_it_only_darkens_and_a_larger_change_takes_more_certainty(peak, darkening, expected):
     image = np.full((16, 16, 3), 0.5)
     maps = np.zeros((1, 8, 8, 32), np.float32)
-    maps[..., :28] = np.tile([offset] * 3 + [0, 0, -20, 0], 4)  # By 0.2, at a mask of 0.5.
+    maps[..., :28] = np.tile([darkening * 10] * 3 + [0, 0, -20, 0], 4)  # At a mask of 0.5.
     maps[0, 0, 0, 4] = np.log(peak / (1 - peak))
     nothing = np.zeros((1, 8, 8, 4))
     result = Repaint()(cells(image), maps, np.zeros((1, 4, 4, 3)), nothing, nothing)
-    np.testing.assert_allclose(result["image"][0, 8, 8], expected, atol=1e-6)
+    np.testing.assert_allclose(0.5 - result["image"][0, 8, 8], expected, atol=1e-6)
