@@ -20,7 +20,7 @@ from federated.rounds import run_rounds
 from federated.server import Server
 from federated.vectors import clip
 from shr_tf.errors import ShrError
-from shr_tf.training.recipe import Recipe
+from shr_tf.training.recipe import Recipe, Start
 from tests.federated.stand_ins import NO_PAIRS, checkpoint, engine_of, needs_tff, tff_aggregate
 
 PLAN = Plan(Recipe("attgan"), local_epochs=1)
@@ -149,7 +149,9 @@ def test_settings_that_make_no_sense_are_refused(settings, cause):
 
 
 def test_a_plan_travels_as_json_and_names_no_file():
-    recipe = Recipe("attgan", {"width": 2}, learning_rate=0.1, seed=3, start=[np.ones(3)])
+    recipe = Recipe(
+        "attgan", {"width": 2}, learning_rate=0.1, seed=3, start=Start(False, [np.ones(3)])
+    )
     plan = Plan.of(recipe.fitted_to([]), Federation(9, clip_norm=0.5, noise_multiplier=2))
     assert Plan.from_json(plan.to_json()) == plan
     sent = json.loads(plan.to_json())

@@ -34,6 +34,7 @@ from shr_tf.errors import ShrError
 from shr_tf.training.epochs import DivergedError
 from shr_tf.training.flat_variables import FlatVariables
 from shr_tf.training.hardware import Hardware
+from shr_tf.training.recipe import Start
 
 STEP = 1e-3
 LOSS = 0.7321
@@ -50,7 +51,7 @@ class Stage:
         self.script, self.trained, self.over = {}, [], threading.Event()
         self.model = self.recipe.build()
         # The seed will not do: members' threads draw their retry pauses from the same generator.
-        self.recipe = replace(self.recipe, start=self.model.get_weights())
+        self.recipe = replace(self.recipe, start=Start(False, self.model.get_weights()))
 
     def enrol(self, *names):
         for name in names:
