@@ -37,7 +37,7 @@ def edit(rng: Generator, shots: list[np.ndarray]) -> list[np.ndarray]:
         levels = np.column_stack([np.diag((white - black) / 255), [black] * 3])
         shots = [cv2.transform(shot, levels) for shot in shots]
     if rng.random() < FRAMED_SHARE:  # A scan or a screenshot has a border, which no glare crosses.
-        edges, ink = rng.integers(5, size=4), rng.integers(140)
+        edges, ink = rng.integers(5, size=4).tolist(), rng.integers(140)
         inside = np.s_[edges[0] : len(shots[0]) - edges[1], edges[2] : len(shots[0]) - edges[3]]
         margins = (edges[:2], edges[2:], (0, 0))
         shots = [np.pad(shot[inside], margins, constant_values=ink) for shot in shots]
