@@ -6,6 +6,7 @@ import keras
 from keras import KerasTensor as Tensor
 from keras import ops, tree
 
+from shr_tf.models.compact_base import unclipped
 from shr_tf.models.compact_v2 import CompactV2
 
 WINDOW = 8
@@ -44,7 +45,7 @@ def lost_structure(glare: Tensor, clean: Tensor, result: Tensor) -> Tensor:
 
     Clipped pixels have no say, so nothing is gained by drawing there.
     """
-    seen = ops.cast(ops.min(glare, axis=-1, keepdims=True) < 0.98, "float32")
+    seen = unclipped(glare)
     share = _pool(seen, WINDOW)
 
     def variance(image: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Close-ups of small print under strong glare.
 
-Such print is a hundredth of a whole page's pixels, and holds nearly all the errors of OCR.
+Such print is a small part of a whole page, and holds most of the errors of OCR.
 """
 
 from collections import deque

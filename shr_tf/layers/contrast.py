@@ -5,7 +5,7 @@ import numpy as np
 from keras import KerasTensor as Tensor
 from keras import ops
 
-from shr_tf.layers.planes import cell_means, enlarge, to_cells, to_planes
+from shr_tf.layers.planes import cell_means, enlarged_planes, to_cells, to_planes
 
 # Brightness and two differences of colour. White light, sparkle included, adds only to the first.
 OPPONENTS = np.array([[1, 1, 1], [1, -1, 0], [0.6, 0.6, -1.2]], np.float32) / 3
@@ -18,10 +18,10 @@ def even_contrast(cells: Tensor) -> Tensor:
     """Three channels for each pixel of the RGB `cells`: zero mean and unit spread, locally."""
     size = ops.shape(cells)[1:3]
     light = ops.matmul(OPPONENTS, ops.square(to_planes(cells)))  # Squares undo the gamma.
-    detail = light - _enlarge(cell_means(to_cells(light, size), MEAN_CELLS), MEAN_CELLS)
+    detail = light - enlarged_planes(cell_means(to_cells(light, size), MEAN_CELLS), MEAN_CELLS)
     variance = cell_means(to_cells(ops.square(detail), size), SPREAD_CELLS)
     spread = ops.sqrt(ops.matmul(variance, COLOURS_TOGETHER) + FAINTEST**2)
-    return to_cells(detail / _enlarge(spread, SPREAD_CELLS), size)
+    return to_cells(detail / enlarged_planes(spread, SPREAD_CELLS), size)
 
 
 class Trace(keras.Layer):
@@ -31,12 +31,8 @@ class Trace(keras.Layer):
     """
 
     def call(self, detail: Tensor, weights: Tensor) -> Tensor:
-        first, second, third = ops.split(to_planes(detail) * _enlarge(weights, 2), 3, axis=2)
+        first, second, third = ops.split(to_planes(detail) * enlarged_planes(weights, 2), 3, axis=2)
         return to_cells(first + second + third, ops.shape(detail)[1:3])
 
     def compute_output_spec(self, detail: Tensor, weights: Tensor) -> Tensor:
         return Tensor((*detail.shape[:-1], 4))
-
-
-def _enlarge(maps: Tensor, factor: int) -> Tensor:
-    return to_planes(enlarge(maps, factor), 1)

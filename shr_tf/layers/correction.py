@@ -36,9 +36,7 @@ class Correct(keras.Layer):
         glare = to_planes(ops.space_to_depth(image, 2))
         offset, log_gain, logit = ops.split(to_planes(maps), [3, 4], axis=2)
         mask = ops.sigmoid(logit)
-        # A veil squeezes everything towards white, so the gain stretches the distance from white.
-        gain = ops.exp(ops.minimum(log_gain * 0.5, 4.0)) - 1
-        excess = offset * 0.2 + gain * (1 - glare)
+        excess = veil(glare, offset, log_gain)
         if priors:
             amounts = ops.split(to_planes(priors[0], 1), CELL_MAPS, axis=2)
             glints, streaks, ink = map(to_planes, priors[1:])
@@ -58,6 +56,12 @@ class Correct(keras.Layer):
 
     def compute_output_spec(self, image: Tensor, *_: Any, **__: Any) -> dict[str, Tensor]:
         return {"image": Tensor(image.shape), "mask": Tensor((*image.shape[:-1], 1))}
+
+
+def veil(glare: Tensor, offset: Tensor, log_gain: Tensor) -> Tensor:
+    """A veil squeezes everything towards white, so the gain stretches the distance from white."""
+    gain = ops.exp(ops.minimum(log_gain * 0.5, 4.0)) - 1
+    return offset * 0.2 + gain * (1 - glare)
 
 
 def _refill(

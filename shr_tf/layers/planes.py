@@ -39,6 +39,11 @@ def enlarge(maps: Tensor, factor: int = 2) -> Tensor:
     return layers.UpSampling2D(factor, interpolation="bilinear", dtype="float32")(maps)
 
 
+def enlarged_planes(maps: Tensor, factor: int) -> Tensor:
+    """Coarser maps, with one value for all the pixels of a cell."""
+    return to_planes(enlarge(maps, factor), 1)
+
+
 def peak(planes: Tensor) -> Tensor:
     return ops.max(planes, axis=(1, 2, 3), keepdims=True)
 

@@ -6,8 +6,9 @@ import keras
 from keras import KerasTensor as Tensor
 from keras import ops
 
+from shr_tf.layers.correction import veil
 from shr_tf.layers.filling import surrounding_colour
-from shr_tf.layers.planes import cell_means, enlarge, peak, ramp, to_image, to_planes
+from shr_tf.layers.planes import cell_means, enlarged_planes, peak, ramp, to_image, to_planes
 
 GROUND_MAPS = 4  # For 4x4 pixels: three offsets, and how far to trust the result.
 PIXEL_MAPS = 7  # Three offsets, a gain, the mask, the ground's share, and the amount of ink.
@@ -49,15 +50,13 @@ class Repaint(keras.Layer):
     ) -> dict[str, Tensor]:
         size = ops.shape(maps)[1:3]
         glare = to_planes(cells)
-        ground = to_planes(enlarge(ground), 1)
+        ground = enlarged_planes(ground, 2)
         of_pixels, of_cells = ops.split(to_planes(maps, 1), [4 * PIXEL_MAPS], axis=2)
         of_pixels = ops.reshape(of_pixels, (ops.shape(maps)[0], 4, PIXEL_MAPS, -1))
         offset, log_gain, logit, share, ink = ops.split(of_pixels, [3, 4, 5, 6], axis=2)
         ink_colour, glint_share = ops.split(of_cells, [3], axis=2)
 
-        # A veil squeezes everything towards white, so the gain stretches the distance from white.
-        gain = ops.exp(ops.minimum(log_gain * 0.5, 4.0)) - 1
-        excess = offset * 0.2 + gain * (1 - glare) + glint_share * to_planes(glints)
+        excess = veil(glare, offset, log_gain) + glint_share * to_planes(glints)
         # Where little of the image is left, start from the ground, and put the ink back on it.
         excess += ops.sigmoid(share * 2 - 2) * (glare - ground - excess)
         excess += (ink + to_planes(traced)) * ((ink_colour + 1) * 0.1)

@@ -34,7 +34,7 @@ class CompactBase(Restorer):
         # Judge each image against doing nothing: faint glare counts, and harm counts most.
         weight = 1 / (_root_mean_square(glare - target["image"]) + 0.03)
         # Squares would fill a clipped area with the grey mean of paper and ink, not with paper.
-        recoverable = ops.cast(ops.min(glare, axis=-1, keepdims=True) < 0.98, "float32")
+        recoverable = unclipped(glare)
         pixel = _root_mean_square(error * (0.3 + 0.7 * recoverable)) + 2 * _mean_absolute(error)
         detail = sum(map(_mean_absolute, neighbour_differences(error)))
         mask = ops.clip(outputs["mask"], 1e-6, 1 - 1e-6)
@@ -44,6 +44,11 @@ class CompactBase(Restorer):
             "detail": ops.mean(weight * detail),
             "detection": -0.7 * ops.mean(detection),
         }
+
+
+def unclipped(glare: Tensor) -> Tensor:
+    """One where some channel still holds detail, and zero elsewhere."""
+    return ops.cast(ops.min(glare, axis=-1, keepdims=True) < 0.98, "float32")
 
 
 def _root_mean_square(images: Tensor) -> Tensor:

@@ -28,8 +28,10 @@ class Start:
     weights: list[np.ndarray]
 
     def name(self) -> str:
+        if self.is_bundled:
+            return bundled.NAME
         digest = hashlib.sha256(b"".join(weight.tobytes() for weight in self.weights))
-        return bundled.NAME if self.is_bundled else f"weights {digest.hexdigest()[:12]}"
+        return f"weights {digest.hexdigest()[:12]}"
 
 
 @dataclass(frozen=True)
