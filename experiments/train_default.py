@@ -18,7 +18,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from default_data import LARGEST, ROTA, find_assets, produce_chunks
+from curriculum.mix import LARGEST, ROTA, find_assets, produce_chunks
 
 from shr_tf.cli.running import run
 from shr_tf.errors import ShrError

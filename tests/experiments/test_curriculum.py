@@ -4,8 +4,8 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from default_data import ROTA, SIZES, find_assets, produce_chunks
-from default_edits import edit
+from curriculum.edits import edit
+from curriculum.mix import ROTA, SIZES, find_assets, produce_chunks
 
 
 def test_chunks_hold_pairs_with_and_without_glare_that_only_brightens(documents):

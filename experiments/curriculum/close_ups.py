@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from default_pages import MOSTLY_PAGES, PAGE_SIZE, recolour
 from numpy.random import Generator
 
+from curriculum.pages import MOSTLY_PAGES, PAGE_SIZE, recolour
 from shr_tf.synth import Assets, surfaces
 from shr_tf.synth.camera import any_exposure, metered_exposure, photograph
 from shr_tf.synth.chance import log_uniform, pick

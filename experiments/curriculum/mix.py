@@ -7,13 +7,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from default_edits import edit
-from default_negatives import without_glare
-from default_pages import page_shots
-from default_patchwork import patchwork
-from default_print import CloseUps
 from numpy.random import Generator
 
+from curriculum.close_ups import CloseUps
+from curriculum.edits import edit
+from curriculum.negatives import without_glare
+from curriculum.pages import page_shots
+from curriculum.patchwork import patchwork
 from shr_tf.images import find_images
 from shr_tf.synth import Assets
 from shr_tf.synth.assets import find_environments

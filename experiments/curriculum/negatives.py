@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from default_pages import as_magazine
 from numpy.random import Generator
 
+from curriculum.pages import as_magazine
 from shr_tf.synth import Assets
 from shr_tf.synth.assets import random_crop
 from shr_tf.synth.backdrops import backdrop, cut_out, sky
