@@ -18,18 +18,17 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from curriculum.mix import LARGEST, ROTA, find_assets, produce_chunks
+from curriculum.mix import LARGEST, ROTA, TurnedAssets, find_assets, produce_chunks
 
 from shr_tf.cli.running import run
 from shr_tf.errors import ShrError
 from shr_tf.files import atomic
 from shr_tf.startup import start_keras_quietly
-from shr_tf.synth import Assets
 
 STEPS_PER_EPOCH = 100
 WARM_UP_EPOCHS = 3
 BATCHES_PER_UPDATE = 3
-REUSE = 6
+REUSE = 5
 HEAD_START = 300  # Chunks that each worker renders while the step compiles.
 AVERAGED_EPOCHS = 8  # The saved weights are a running mean, which scores more steadily.
 
@@ -41,7 +40,7 @@ class ReplayPool:
     GPU. So each chunk is drawn `REUSE` times or more, in other company and turned another way.
     """
 
-    def __init__(self, assets: Assets, megapixels: int, seed: int) -> None:
+    def __init__(self, assets: TurnedAssets, megapixels: int, seed: int) -> None:
         capacity = megapixels * 2**20 // LARGEST**2
         self.chunks: dict[str, deque[Any]] = {
             kind: deque(maxlen=capacity * ROTA.count(kind) // len(ROTA)) for kind in ROTA
@@ -104,6 +103,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o")],
     minutes: Annotated[float, typer.Option(help="The learning rate reaches zero by then.")],
     lighting: Path | None = None,
+    glossy: Annotated[Path | None, typer.Option(help="Pairs from lift_highlights.py.")] = None,
     start_from: Path | None = None,
     learning_rate: float = 1e-3,
     chunks_per_batch: Annotated[int, typer.Option(help="Of 512x512 pixels each.")] = 1,
@@ -112,7 +112,7 @@ def train(
     seed: int = 0,
 ) -> None:
     deadline = time.monotonic() + minutes * 60
-    pool = ReplayPool(find_assets(photos, scans, lighting), pool_megapixels, seed)
+    pool = ReplayPool(find_assets(photos, scans, lighting, glossy), pool_megapixels, seed)
     start_keras_quietly()
     import keras
     from conv_muon import ConvMuon

@@ -1,7 +1,8 @@
 """The endless stream of synthetic pairs that the bundled model trains on."""
 
 import itertools
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from multiprocessing.queues import Queue
 from pathlib import Path
 
@@ -10,10 +11,14 @@ import numpy as np
 from numpy.random import Generator
 
 from curriculum.close_ups import CloseUps
+from curriculum.crumpled import crumpled
 from curriculum.edits import edit
+from curriculum.ink import glossy_ink
+from curriculum.lifted import lifted
 from curriculum.negatives import without_glare
 from curriculum.pages import page_shots
 from curriculum.patchwork import patchwork
+from curriculum.spreads import spread
 from shr_tf.images import find_images
 from shr_tf.synth import Assets
 from shr_tf.synth.assets import find_environments
@@ -31,13 +36,17 @@ ROTA = ("small", "print", "large", "medium", "small", "medium", "medium", "print
 LARGEST = max(SIZES.values())
 DOCUMENT_SHARES = {128: 0.05, 256: 0.3, 512: 0.45}
 GLARE_FREE_SHARES = {128: 0.18, 256: 0.3, 512: 0.4}
-PATCHWORK_SHARE = 0.1
+SPREAD_SHARES = {128: 0.0, 256: 0.07, 512: 0.25}  # Of what is left, as are the next.
+THINGS = {"objects": 0.62, "crumpled": 0.14, "lifted": 0.1, "patchwork": 0.09, "ink": 0.05}
 TEXTURED_SHARE = 0.45
 COLLAGE_SHARE = 0.12
 
 
+@dataclass(frozen=True)
 class TurnedAssets(Assets):
     """Each photo is seen thousands of times, and must not be known by heart."""
+
+    glossy: Sequence[Path] = ()  # The inputs of pairs that `lift_highlights.py` made.
 
     def picture(self, rng: Generator, height: int, width: int) -> np.ndarray:
         picture = super().picture(rng, height, width)
@@ -48,27 +57,41 @@ class TurnedAssets(Assets):
         return cv2.warpAffine(picture, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
 
 
-def find_assets(photos: list[Path], scans: list[Path], lighting: Path | None) -> Assets:
+def find_assets(
+    photos: list[Path], scans: list[Path], lighting: Path | None, glossy: Path | None
+) -> TurnedAssets:
     return TurnedAssets(
         scans=[path for folder in scans for path in find_images(folder)],
         photos=[path for folder in photos for path in find_images(folder)],
         environments=find_environments(lighting),
+        glossy=find_images(glossy / "input") if glossy else (),
     )
 
 
-def make_pair(rng: Generator, size: int, assets: Assets) -> np.ndarray:
+def make_pair(rng: Generator, size: int, assets: TurnedAssets) -> np.ndarray:
     """The glare image and the clean one, as six uint8 channels."""
     if rng.random() < GLARE_FREE_SHARES[size]:
         shots = [without_glare(rng, size, assets)] * 2
     elif rng.random() < DOCUMENT_SHARES[size]:
         shots = page_shots(rng, size, assets)
     else:
-        is_patchwork = rng.random() < PATCHWORK_SHARE
-        scene = patchwork(rng, size) if is_patchwork else object_scene(rng, size, assets)
-        scene = _textured(rng, scene) if rng.random() < TEXTURED_SHARE else scene
+        scene = (spread if rng.random() < SPREAD_SHARES[size] else _thing)(rng, size, assets)
         sample = photograph(rng, scene, any_exposure(rng))
         shots = [sample.glare, sample.clean]
     return cv2.merge(edit(rng, shots))
+
+
+def _thing(rng: Generator, size: int, assets: TurnedAssets) -> Scene:
+    kind = rng.choice(list(THINGS), p=list(THINGS.values()))
+    if kind == "lifted" and assets.glossy:
+        return lifted(rng, size, pick(rng, assets.glossy))
+    if kind == "ink":
+        return glossy_ink(rng, size)
+    if kind == "patchwork":
+        scene = patchwork(rng, size)
+    else:
+        scene = (crumpled if kind == "crumpled" else object_scene)(rng, size, assets)
+    return _textured(rng, scene) if rng.random() < TEXTURED_SHARE else scene
 
 
 def _textured(rng: Generator, scene: Scene) -> Scene:
@@ -82,7 +105,7 @@ def _textured(rng: Generator, scene: Scene) -> Scene:
     return replace(scene, clean=scene.clean * np.exp(marks, dtype=np.float32)[..., None])
 
 
-def produce_chunks(queue: Queue, assets: Assets, seed: int, worker: int) -> None:
+def produce_chunks(queue: Queue, assets: TurnedAssets, seed: int, worker: int) -> None:
     """Fill `queue` with each kind in turn, and a stack of its pairs with a large one's pixels."""
     cv2.setNumThreads(1)
     close_ups = CloseUps(assets, SIZES["print"])

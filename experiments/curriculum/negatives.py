@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from curriculum.crumpled import crumpled
 from curriculum.pages import as_magazine
+from curriculum.spreads import spread
 from shr_tf.synth import Assets
 from shr_tf.synth.assets import random_crop
 from shr_tf.synth.backdrops import backdrop, cut_out, sky
@@ -43,6 +45,8 @@ def without_glare(rng: Generator, size: int, assets: Assets) -> np.ndarray:
     elif choice < 0.74:
         picture = document_scene(rng, size, pick(rng, (assets, replace(assets, scans=())))).clean
         picture = as_magazine(rng, picture, assets) if rng.random() < 0.5 else picture
+    elif choice < 0.78:
+        picture = pick(rng, (spread, crumpled))(rng, size, assets).clean
     elif choice < 0.94:
         picture = still_life(rng, size, assets, studio_share=0.9).clean
     else:

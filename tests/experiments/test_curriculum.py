@@ -20,7 +20,12 @@ def test_chunks_hold_pairs_with_and_without_glare_that_only_brightens(documents)
 
     folders = [documents / "train" / "target"]
     with pytest.raises(InterruptedError), mock.patch("cv2.setNumThreads"):
-        produce_chunks(mock.Mock(put=put), find_assets(folders, folders, None), seed=0, worker=0)
+        produce_chunks(
+            mock.Mock(put=put),
+            find_assets(folders, folders, None, documents / "train"),
+            seed=0,
+            worker=0,
+        )
     rises = [np.mean(pair[..., :3]) - np.mean(pair[..., 3:]) for chunk in chunks for pair in chunk]
     assert min(rises) > -0.1 and 0 in rises and np.mean(rises) > 1
 
