@@ -17,6 +17,7 @@ Array = Any  # A NumPy array or a backend tensor, whichever `ops` makes.
 ROWS, COLUMNS = 1, 2
 SAMPLES_PER_SIDE = 6  # A shrunken pixel averages this many squared, however large the photo.
 MAX_EXTRA_GAIN = 5.0
+NEARLY_CLIPPED = (0.9, 0.98)  # Between these levels the most extra gain falls to zero.
 FLAT_VARIANCE = (1.5 / 255) ** 2  # Detail weaker than this says nothing about the gain.
 
 
@@ -75,7 +76,10 @@ def fit_correction(ops: ModuleType, glare: Array, clean: Array) -> Correction:
     flat_gain = ops.clip(-level_change / ops.maximum(level + level_change, 0.05), 0.0, 1.5)
     covariance = _blur(ops, _blur(ops, detail * detail_change)) + FLAT_VARIANCE * flat_gain
     variance = _blur(ops, _blur(ops, detail * detail)) + FLAT_VARIANCE
-    extra_gain = ops.clip(covariance / variance, -1.0, MAX_EXTRA_GAIN)
+    # Near white, fine detail is the gaps between sparkle, and a gain would make black specks of it.
+    start, end = NEARLY_CLIPPED
+    ceiling = MAX_EXTRA_GAIN * ops.clip((end - level) / (end - start), 0.0, 1.0)
+    extra_gain = ops.minimum(ops.maximum(covariance / variance, -1.0), ceiling)
     # One gain a channel: NumPy broadcasts slowly along a last axis of three.
     extra_gain = ops.concatenate([extra_gain] * 3, axis=-1)
     return Correction(extra_gain, change - extra_gain * glare)

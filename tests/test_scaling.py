@@ -67,6 +67,13 @@ def test_detail_finer_than_the_network_sees_regains_its_contrast_without_seams()
     assert np.abs(result - clean).max() < 0.08
 
 
+def test_gaps_between_sparkle_are_not_deepened_into_black_specks():
+    sparkle = np.where(noise(600, 600)[..., :1] < 0.05, 0.85, 1).repeat(3, -1).astype(np.float32)
+    result = Cleaner(lambda x: {"image": 0.6 - (1 - x) * 5}, 1, 100)(sparkle).pixels
+    assert result.mean() == pytest.approx(0.6 - 0.0075 * 5, abs=0.005)
+    assert result.min() > 0.3
+
+
 def test_lost_is_clipped_and_inside_the_mask():
     image = np.full((400, 800, 3), 100, np.uint8)
     image[40:120, 80:240] = 255  # Blown out by glare.
