@@ -6,9 +6,11 @@ import keras
 from keras import KerasTensor as Tensor
 from keras import ops, tree
 
+from shr_tf.layers.planes import ramp
 from shr_tf.models.compact_base import unclipped
 from shr_tf.models.compact_v2 import CompactV2
 
+WHITE = (0.75, 0.9)
 WINDOW = 8
 FLAT_VARIANCE = 0.02**2
 
@@ -22,7 +24,8 @@ class EdgeMindedCompact(CompactV2):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.trackers.update({name: keras.metrics.Mean(name=name) for name in ("hue", "structure")})
+        for name in ("hue", "structure", "dulling"):
+            self.trackers[name] = keras.metrics.Mean(name=name)
 
     def loss_terms(
         self, glare: Tensor, target: dict[str, Tensor], outputs: dict[str, Tensor], training: bool
@@ -36,8 +39,15 @@ class EdgeMindedCompact(CompactV2):
             **fine,
             "detail": 3 * fine["detail"] + 3 * coarse["detail"],
             "hue": 30 * ops.mean(ops.sqrt(ops.square(error - _grey(error)) + 0.005**2) - 0.005),
-            "structure": 4 * lost_structure(glare, target["image"], outputs["image"]),
+            "structure": 6 * lost_structure(glare, target["image"], outputs["image"]),
+            "dulling": 35 * dulled_white(small[1]["image"], small[2]["image"]),
         }
+
+
+def dulled_white(clean: Tensor, result: Tensor) -> Tensor:
+    """How far white things were darkened. A grey blob on paper is worse than glare left on ink."""
+    is_white = ramp(ops.min(clean, axis=-1, keepdims=True), *WHITE)
+    return ops.mean(is_white * ops.relu(_grey(clean - result)))
 
 
 def lost_structure(glare: Tensor, clean: Tensor, result: Tensor) -> Tensor:

@@ -18,12 +18,15 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from curriculum.mix import LARGEST, ROTA, TurnedAssets, find_assets, produce_chunks
+from curriculum.library import Library
+from curriculum.mix import LARGEST, ROTA, produce_chunks
 
 from shr_tf.cli.running import run
 from shr_tf.errors import ShrError
 from shr_tf.files import atomic
+from shr_tf.images import find_images
 from shr_tf.startup import start_keras_quietly
+from shr_tf.synth.assets import find_environments
 
 STEPS_PER_EPOCH = 100
 WARM_UP_EPOCHS = 3
@@ -40,7 +43,7 @@ class ReplayPool:
     GPU. So each chunk is drawn `REUSE` times or more, in other company and turned another way.
     """
 
-    def __init__(self, assets: TurnedAssets, megapixels: int, seed: int) -> None:
+    def __init__(self, assets: Library, megapixels: int, seed: int) -> None:
         capacity = megapixels * 2**20 // LARGEST**2
         self.chunks: dict[str, deque[Any]] = {
             kind: deque(maxlen=capacity * ROTA.count(kind) // len(ROTA)) for kind in ROTA
@@ -103,6 +106,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o")],
     minutes: Annotated[float, typer.Option(help="The learning rate reaches zero by then.")],
     lighting: Path | None = None,
+    scenery: Annotated[Path | None, typer.Option(help="A folder of outdoor photos.")] = None,
     glossy: Annotated[Path | None, typer.Option(help="Pairs from lift_highlights.py.")] = None,
     start_from: Path | None = None,
     learning_rate: float = 1e-3,
@@ -112,7 +116,14 @@ def train(
     seed: int = 0,
 ) -> None:
     deadline = time.monotonic() + minutes * 60
-    pool = ReplayPool(find_assets(photos, scans, lighting, glossy), pool_megapixels, seed)
+    library = Library(
+        scans=[path for folder in scans for path in find_images(folder)],
+        photos=[path for folder in photos for path in find_images(folder)],
+        environments=find_environments(lighting),
+        scenery=find_images(scenery) if scenery else (),
+        glossy=find_images(glossy / "input") if glossy else (),
+    )
+    pool = ReplayPool(library, pool_megapixels, seed)
     start_keras_quietly()
     import keras
     from conv_muon import ConvMuon

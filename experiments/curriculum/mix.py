@@ -1,10 +1,8 @@
 """The endless stream of synthetic pairs that the bundled model trains on."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from multiprocessing.queues import Queue
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,14 +12,12 @@ from curriculum.close_ups import CloseUps
 from curriculum.crumpled import crumpled
 from curriculum.edits import edit
 from curriculum.ink import glossy_ink
+from curriculum.library import Library
 from curriculum.lifted import lifted
 from curriculum.negatives import without_glare
 from curriculum.pages import page_shots
 from curriculum.patchwork import patchwork
 from curriculum.spreads import spread
-from shr_tf.images import find_images
-from shr_tf.synth import Assets
-from shr_tf.synth.assets import find_environments
 from shr_tf.synth.backdrops import cut_out
 from shr_tf.synth.camera import any_exposure, photograph
 from shr_tf.synth.chance import blur, log_uniform, pick, smooth_noise
@@ -42,33 +38,7 @@ TEXTURED_SHARE = 0.45
 COLLAGE_SHARE = 0.12
 
 
-@dataclass(frozen=True)
-class TurnedAssets(Assets):
-    """Each photo is seen thousands of times, and must not be known by heart."""
-
-    glossy: Sequence[Path] = ()  # The inputs of pairs that `lift_highlights.py` made.
-
-    def picture(self, rng: Generator, height: int, width: int) -> np.ndarray:
-        picture = super().picture(rng, height, width)
-        if rng.random() < 0.4:
-            return picture
-        turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-45, 45), 1)
-        turn[:, :2] *= rng.uniform(0.85, 1.2, 2)
-        return cv2.warpAffine(picture, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
-
-
-def find_assets(
-    photos: list[Path], scans: list[Path], lighting: Path | None, glossy: Path | None
-) -> TurnedAssets:
-    return TurnedAssets(
-        scans=[path for folder in scans for path in find_images(folder)],
-        photos=[path for folder in photos for path in find_images(folder)],
-        environments=find_environments(lighting),
-        glossy=find_images(glossy / "input") if glossy else (),
-    )
-
-
-def make_pair(rng: Generator, size: int, assets: TurnedAssets) -> np.ndarray:
+def make_pair(rng: Generator, size: int, assets: Library) -> np.ndarray:
     """The glare image and the clean one, as six uint8 channels."""
     if rng.random() < GLARE_FREE_SHARES[size]:
         shots = [without_glare(rng, size, assets)] * 2
@@ -81,7 +51,7 @@ def make_pair(rng: Generator, size: int, assets: TurnedAssets) -> np.ndarray:
     return cv2.merge(edit(rng, shots))
 
 
-def _thing(rng: Generator, size: int, assets: TurnedAssets) -> Scene:
+def _thing(rng: Generator, size: int, assets: Library) -> Scene:
     kind = rng.choice(list(THINGS), p=list(THINGS.values()))
     if kind == "lifted" and assets.glossy:
         return lifted(rng, size, pick(rng, assets.glossy))
@@ -105,7 +75,7 @@ def _textured(rng: Generator, scene: Scene) -> Scene:
     return replace(scene, clean=scene.clean * np.exp(marks, dtype=np.float32)[..., None])
 
 
-def produce_chunks(queue: Queue, assets: TurnedAssets, seed: int, worker: int) -> None:
+def produce_chunks(queue: Queue, assets: Library, seed: int, worker: int) -> None:
     """Fill `queue` with each kind in turn, and a stack of its pairs with a large one's pixels."""
     cv2.setNumThreads(1)
     close_ups = CloseUps(assets, SIZES["print"])

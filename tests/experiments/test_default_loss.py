@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 from conv_muon import ConvMuon
-from default_loss import FLAT_VARIANCE, EdgeMindedCompact, lost_structure
+from default_loss import FLAT_VARIANCE, EdgeMindedCompact, dulled_white, lost_structure
 
 
 def grey_images(count):
@@ -32,3 +32,9 @@ def test_the_recipes_loss_and_optimiser_learn_to_remove_a_veil():
     losses = [model.train_on_batch(clean + 0.3, clean, return_dict=True) for _ in range(20)]
     assert {"hue", "structure"} < set(losses[0])
     assert losses[-1]["pixel"] < 0.8 * losses[0]["pixel"]
+
+
+def test_only_the_darkening_of_white_things_counts_as_dulling():
+    clean = np.float32([1, 1, 0.5, 0.5]).reshape(1, 1, 4, 1).repeat(3, -1)
+    change = np.float32([-0.2, 0.1, -0.3, 0.3]).reshape(1, 1, 4, 1)
+    assert float(dulled_white(clean, clean + change)) == pytest.approx(0.2 / 4)
