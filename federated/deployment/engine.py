@@ -38,12 +38,14 @@ class FlowerEngine:
         self._expected = expected
         self._wait = rules.wait
         self._weights: dict[int, int] = {}  # Of the nodes at the last roll call.
+        self._faults: set[Fault] = set()  # Of the last exchange.
         step = 2 * plan.value_bound / levels(expected)
         self.rounding = step * math.sqrt(plan.recipe.build().count_params())
 
     def clients(self) -> Sequence[int]:
-        """Those that answer a roll call. Waits until there are enough."""
-        while True:
+        """Those that answer a roll call. Waits until there are enough, unless they keep failing."""
+        failures = 0
+        while failures < ATTEMPTS:
             self._await_members()
             call = protocol.pack(version=protocol.VERSION, plan=self._plan.to_json())
             present = self._link.present()
@@ -53,7 +55,12 @@ class FlowerEngine:
                 places = sorted(map(self._attendance.place_of, self._weights))
                 # The privacy bounds are for that many, whoever has been enrolled since.
                 return places[: self._expected] if self._plan.private else places
+            failures += Fault.FAILED in self._faults  # Those that left or hang may yet come back.
             time.sleep(1)
+        raise ShrError(
+            f"members failed {ATTEMPTS} roll calls, and their own logs say why; "
+            "the same command resumes"
+        )
 
     def collect(self, weights: np.ndarray, cohort: Sequence[int], round_index: int) -> Total:
         """A round that loses too many is tried again. One of a drawn few is left to a new draw."""
@@ -108,10 +115,11 @@ class FlowerEngine:
             time.sleep(0.1)
 
     def _exchange(self, messages: Iterable[Message]) -> list[Message]:
-        replies = []
+        replies, self._faults = [], set()
         for node, result in self._link.exchange(messages, self._rules.timeout).items():
             if isinstance(result, Fault):
                 self._attendance.note_fault(node, result)
+                self._faults.add(result)
             else:
                 replies.append(result)
         return replies

@@ -339,6 +339,14 @@ def test_a_member_follows_only_its_own_version_and_opens_no_file_for_a_plan(stag
     assert Fault.of(member.Member([None], 3).answer(call)) is Fault.INCOMPATIBLE
 
 
+def test_the_coordinator_stops_if_its_members_keep_failing_the_roll_call(stage, monkeypatch):
+    monkeypatch.setattr(member, "LocalTrainer", mock.Mock(side_effect=MemoryError))
+    stage.start(3)
+    with pytest.raises(ShrError, match="failed 3 roll calls"):
+        stage.run(1)
+    assert len(stage.faults()) == 3
+
+
 def test_a_member_trains_on_its_own_hardware(stage):
     link.Link()
     mixed = member.Member([None], 3, Hardware(mixed_precision=True))
