@@ -32,8 +32,8 @@ ROTA = ("small", "print", "large", "medium", "small", "medium", "medium", "print
 LARGEST = max(SIZES.values())
 DOCUMENT_SHARES = {128: 0.05, 256: 0.3, 512: 0.45}
 GLARE_FREE_SHARES = {128: 0.18, 256: 0.3, 512: 0.4}
-SPREAD_SHARES = {128: 0.0, 256: 0.07, 512: 0.25}  # Of what is left, as are the next.
-THINGS = {"objects": 0.62, "crumpled": 0.14, "lifted": 0.1, "patchwork": 0.09, "ink": 0.05}
+SPREAD_SHARES = {128: 0.0, 256: 0.1, 512: 0.35}  # Of what is left, as are the next.
+THINGS = {"objects": 0.6, "crumpled": 0.14, "lifted": 0.08, "patchwork": 0.09, "ink": 0.09}
 TEXTURED_SHARE = 0.45
 COLLAGE_SHARE = 0.12
 

@@ -28,10 +28,10 @@ from shr_tf.synth.scene import Scene
 
 
 def without_glare(rng: Generator, size: int, assets: Library) -> np.ndarray:
-    choice = rng.random()
-    if choice < 0.33:
+    choice = rng.uniform(0 if size > 128 else 0.3, 1)  # A small skyline is too like sparkle.
+    if choice < 0.36:
         picture = outdoors(rng, size, assets)
-    elif choice < 0.53:
+    elif choice < 0.54:
         picture = _sunlit(rng, assets.picture(rng, size, size))
     elif choice < 0.64:
         subject = _sunlit(rng, assets.picture(rng, size, size))
