@@ -16,8 +16,8 @@ CLEAR_FILM_SHARE = 0.35
 
 def crumpled(rng: Generator, size: int, assets: Assets) -> Scene:
     shape = (size, size)
-    folds = _facets(rng, size, rng.integers(3, 12), size * 0.4)
-    creases = _facets(rng, size, rng.integers(15, 90), size * log_uniform(rng, 0.05, 0.25))
+    folds = _facets(rng, size, int(rng.integers(3, 12)), size * 0.4)
+    creases = _facets(rng, size, int(rng.integers(15, 90)), size * log_uniform(rng, 0.05, 0.25))
     crumpling = np.clip(smooth_noise(rng, shape, size * 0.4) * 0.5 + 0.6, 0.1, 1.3)
     tilt = folds * rng.uniform(0.05, 0.3) + creases * crumpling * log_uniform(rng, 0.04, 0.3)
     tilt += surfaces.waves(rng, shape) * 0.1 + surfaces.flat(shape) * rng.uniform(0, 0.7)

@@ -62,7 +62,7 @@ def _with_sunlit_cloud(rng: Generator, view: np.ndarray) -> np.ndarray:
     distance = ((y - rng.uniform(0, 0.15)) / height) ** 2 + ((x - rng.random()) / width) ** 2
     billows = sum(smooth_noise(rng, grey.shape, size / n, 2) / n**0.6 for n in (8, 20, 50))
     cloud = np.exp(-distance) * (1 + billows * rng.uniform(0.1, 1)) * rng.uniform(0.8, 1.6)
-    return mix(view, np.float32(1.03), np.clip(cloud, 0, 1, dtype=np.float32) * is_sky)
+    return mix(view, 1.03, np.clip(cloud, 0, 1, dtype=np.float32) * is_sky)
 
 
 def _woods(rng: Generator, size: int, assets: Assets) -> np.ndarray:

@@ -71,7 +71,7 @@ def _as_brochure(
         field = smooth_noise(rng, page.shape, side * log_uniform(rng, 0.08, 0.3))
         white = mix(white, tint(rng, 0.01), np.clip(field * 20 + 15, 0, 1))
         white = mix(white, assets.picture(rng, side, side), np.clip(field * 20 - 20, 0, 1))
-    panel = mix(np.ones_like(page) * colour(rng, (0, 0.9), (0.1, 0.6)), np.float32(0.95), ink)
+    panel = mix(np.ones_like(page) * colour(rng, (0, 0.9), (0.1, 0.6)), 0.95, ink)
     panel = pick(rng, (panel, panel, assets.picture(rng, side, side)))
 
     angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.08)

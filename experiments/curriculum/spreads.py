@@ -17,7 +17,7 @@ from shr_tf.synth.scene import Scene
 def spread(rng: Generator, size: int, assets: Assets) -> Scene:
     shape, side = (size, size), max(size // 2, 192)
     pages = np.hstack([_page(rng, side, assets) for _ in range(2)])
-    across, along = surfaces.flat(pages.shape) * np.float32([1, 0.7])[:, None, None]
+    across, along = surfaces.flat(pages.shape) * np.array([1, 0.7], np.float32)[:, None, None]
     along += 0.1
 
     # The paper rises steeply from the spine, levels out, and sinks gently towards its edge.

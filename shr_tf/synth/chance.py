@@ -74,6 +74,6 @@ def coloured(amount: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     return cv2.merge([amount * channel for channel in rgb])
 
 
-def mix(under: np.ndarray, over: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """Lay the image `over` on the image `under`, with the opacity map `alpha`."""
+def mix(under: np.ndarray, over: np.ndarray | float, alpha: np.ndarray) -> np.ndarray:
+    """Lay the image or level `over` on the image `under`, with the opacity map `alpha`."""
     return under + (over - under) * cv2.merge([alpha] * 3)
