@@ -7,19 +7,17 @@ docs/model-card.md gives the stages, the data, the time and the scores to expect
 PyTorch and set KERAS_BACKEND=torch. On a GPU, use TensorFlow or JAX and raise `--chunks-per-batch`.
 """
 
-import multiprocessing
-import os
 import threading
 import time
-from collections import deque
-from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
 from curriculum.library import Library
-from curriculum.mix import LARGEST, ROTA, produce_chunks
+from curriculum.mix import ROTA
+from replay_pool import ReplayPool
 
 from shr_tf.cli.running import run
 from shr_tf.errors import ShrError
@@ -31,73 +29,7 @@ from shr_tf.synth.assets import find_environments
 STEPS_PER_EPOCH = 100
 WARM_UP_EPOCHS = 3
 BATCHES_PER_UPDATE = 3
-REUSE = 5
-HEAD_START = 300  # Chunks that each worker renders while the step compiles.
 AVERAGED_EPOCHS = 8  # The saved weights are a running mean, which scores more steadily.
-
-
-class ReplayPool:
-    """The newest chunks of each kind, kept on the device.
-
-    Rendering a pair costs about as much as training on it does on a CPU, and far more than on a
-    GPU. So each chunk is drawn `REUSE` times or more, in other company and turned another way.
-    """
-
-    def __init__(self, assets: Library, megapixels: int, seed: int) -> None:
-        capacity = megapixels * 2**20 // LARGEST**2
-        self.chunks: dict[str, deque[Any]] = {
-            kind: deque(maxlen=capacity * ROTA.count(kind) // len(ROTA)) for kind in ROTA
-        }
-        self.rendered = 0
-        self.rng = np.random.default_rng(seed)
-        context = multiprocessing.get_context("spawn")
-        self.queue = context.Queue(maxsize=64)
-        self.workers = [
-            context.Process(target=produce_chunks, args=(self.queue, assets, seed, n), daemon=True)
-            for n in range(max((os.cpu_count() or 1) - 1, 1))
-        ]
-        self.credit = threading.Semaphore(HEAD_START * len(self.workers) * REUSE)
-        for worker in self.workers:
-            worker.start()
-
-    def batches(self, chunks_per_batch: int) -> Iterator[tuple[Any, dict[str, Any]]]:
-        from keras import ops
-
-        while any(worker.is_alive() for worker in self.workers):
-            if min(map(len, self.chunks.values())) < chunks_per_batch:
-                time.sleep(0.1)
-                continue
-            for kind in ROTA:
-                chunks = self.chunks[kind]
-                drawn = self.rng.integers(len(chunks), size=chunks_per_batch)
-                self.credit.release(chunks_per_batch)
-                pairs = self._turn(ops.concatenate([chunks[index] for index in drawn]), kind)
-                glare = ops.cast(pairs[..., :3], "float32") / 255
-                clean = ops.cast(pairs[..., 3:], "float32") / 255
-                # A soft mask that reaches into the faint rim, where a hard edge would show.
-                rise = ops.mean(glare - clean, axis=-1, keepdims=True) * 255
-                yield glare, {"image": clean, "mask": ops.clip((rise - 2) / 8, 0.0, 1.0)}
-        raise ShrError("the synthesis workers have stopped")
-
-    def _turn(self, pairs: Any, kind: str) -> Any:
-        from keras import ops
-
-        mirror, upend, transpose = self.rng.random(3) < (0.5, 0.15, 0.25)  # Skies are mostly up.
-        if kind == "print":  # Letters are turned, but never seen in a mirror.
-            mirror = upend != transpose
-        pairs = ops.flip(pairs, 2) if mirror else pairs
-        pairs = ops.flip(pairs, 1) if upend else pairs
-        return ops.swapaxes(pairs, 1, 2) if transpose else pairs
-
-    def keep_receiving(self) -> None:
-        from keras import ops
-
-        while True:
-            for _ in range(REUSE):
-                self.credit.acquire()
-            kind, chunk = self.queue.get()
-            self.rendered += len(chunk)
-            self.chunks[kind].append(ops.convert_to_tensor(chunk))
 
 
 def train(
@@ -138,19 +70,25 @@ def train(
         keras.config.set_dtype_policy("mixed_bfloat16")
     model = EdgeMindedCompact(**saved.options)
     model.set_weights(saved.get_weights())
-    on_torch = keras.backend.backend() == "torch"
+    backend = keras.backend.backend()
     optimizer = ConvMuon(
         weight_decay=0.05,
         adam_beta_2=0.99,
         momentum=0.9,
         global_clipnorm=2.0,
-        gradient_accumulation_steps=None if on_torch else BATCHES_PER_UPDATE,
+        gradient_accumulation_steps=BATCHES_PER_UPDATE if backend == "tensorflow" else None,
     )
-    model.compile(optimizer)
-    if on_torch:
+    model.compile(optimizer, jit_compile="auto" if backend == "tensorflow" else False)
+    batches = pool.batches(chunks_per_batch)
+    if backend == "torch":
         from torch_steps import FusedSteps
 
         model.train_step = FusedSteps(model, BATCHES_PER_UPDATE)
+    if backend == "jax":
+        from jax_steps import CompiledSteps
+
+        one_of_each = {batch[0].shape: batch for batch in islice(batches, len(ROTA))}
+        model.train_step = CompiledSteps(model, BATCHES_PER_UPDATE, one_of_each.values())
 
     next_save, means = 0.0, [weight.copy() for weight in saved.get_weights()]
 
@@ -174,7 +112,7 @@ def train(
             print(f"{(epoch + 1) * STEPS_PER_EPOCH} steps, {pool.rendered} pairs: {scores}")
 
     model.fit(
-        pool.batches(chunks_per_batch),
+        batches,
         epochs=10**6,
         steps_per_epoch=STEPS_PER_EPOCH,
         shuffle=False,

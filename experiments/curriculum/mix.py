@@ -1,8 +1,8 @@
 """The endless stream of synthetic pairs that the bundled model trains on."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
-from multiprocessing.queues import Queue
 
 import cv2
 import numpy as np
@@ -75,8 +75,8 @@ def _textured(rng: Generator, scene: Scene) -> Scene:
     return replace(scene, clean=scene.clean * np.exp(marks, dtype=np.float32)[..., None])
 
 
-def produce_chunks(queue: Queue, assets: Library, seed: int, worker: int) -> None:
-    """Fill `queue` with each kind in turn, and a stack of its pairs with a large one's pixels."""
+def chunks(assets: Library, seed: int, worker: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Each kind in turn, and a stack of its pairs with a large one's pixels."""
     cv2.setNumThreads(1)
     close_ups = CloseUps(assets, SIZES["print"])
     earlier = [np.zeros((LARGEST, LARGEST, 6), np.uint8)]
@@ -93,7 +93,7 @@ def produce_chunks(queue: Queue, assets: Library, seed: int, worker: int) -> Non
                 _collage(rng, p, earlier) if rng.random() < COLLAGE_SHARE else p for p in plain
             ]
             earlier = plain
-        queue.put((kind, np.stack(pairs)))
+        yield kind, np.stack(pairs)
 
 
 def _collage(rng: Generator, pair: np.ndarray, others: list[np.ndarray]) -> np.ndarray:

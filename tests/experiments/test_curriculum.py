@@ -1,15 +1,15 @@
 """The stream of pairs that the bundled model trains on."""
 
+from itertools import islice
 from unittest import mock
 
 import numpy as np
-import pytest
 from curriculum.crumpled import crumpled
 from curriculum.edits import edit
 from curriculum.ink import glossy_ink
 from curriculum.library import Library
 from curriculum.lifted import lifted
-from curriculum.mix import ROTA, SIZES, produce_chunks
+from curriculum.mix import ROTA, SIZES, chunks
 from curriculum.outdoors import outdoors
 from curriculum.spreads import spread
 from hypothesis import given, settings
@@ -20,20 +20,13 @@ from shr_tf.images import find_images
 
 
 def test_chunks_hold_pairs_with_and_without_glare_that_only_brightens(documents):
-    chunks = []
-
-    def put(item):
-        kind, chunk = item
-        assert chunk.shape == ((512 // SIZES[kind]) ** 2, SIZES[kind], SIZES[kind], 6)
-        chunks.append(chunk)
-        if len(chunks) == 2 * len(ROTA):
-            raise InterruptedError
-
     photos, glossy = (find_images(documents / "train" / name) for name in ("target", "input"))
     library = Library(scans=photos, photos=photos, scenery=photos, glossy=glossy)
-    with pytest.raises(InterruptedError), mock.patch("cv2.setNumThreads"):
-        produce_chunks(mock.Mock(put=put), library, seed=0, worker=0)
-    rises = [np.mean(pair[..., :3]) - np.mean(pair[..., 3:]) for chunk in chunks for pair in chunk]
+    with mock.patch("cv2.setNumThreads"):
+        made = list(islice(chunks(library, seed=0, worker=0), 2 * len(ROTA)))
+    for kind, chunk in made:
+        assert chunk.shape == ((512 // SIZES[kind]) ** 2, SIZES[kind], SIZES[kind], 6)
+    rises = [np.mean(pair[..., :3]) - np.mean(pair[..., 3:]) for _, chunk in made for pair in chunk]
     assert min(rises) > -0.1 and 0 in rises and np.mean(rises) > 1
 
 
