@@ -12,8 +12,9 @@ class ConvMuon(keras.optimizers.Muon):
         return len(variable.shape) != 4 or any(name in variable.path for name in ("stem", "head"))
 
     def zeropower_via_newtonschulz5(self, x: Tensor, steps: int) -> Tensor:
-        # The iteration is rough by design, and runs twice as fast in bfloat16.
-        matrix = ops.cast(ops.reshape(x, (-1, x.shape[-1])), "bfloat16")
+        # The iteration is rough by design, so mixed precision will do.
+        dtype = keras.config.dtype_policy().compute_dtype
+        matrix = ops.cast(ops.reshape(x, (-1, x.shape[-1])), dtype)
         matrix = ops.cast(super().zeropower_via_newtonschulz5(matrix, steps), x.dtype)
         return ops.reshape(super().lr_adjust(matrix), x.shape)
 
