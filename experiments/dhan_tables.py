@@ -87,7 +87,7 @@ TRAINED = {"benchmark": list(MODELS)[:2], "ablation": list(MODELS)[1:]}
 Table = StrEnum("Table", ["benchmark", "ablation", "costs"])
 
 
-def make_recipe(model: str, preset: Preset, seed: int = 0, steps: int = 0) -> "TableRecipe":
+def make_recipe(model: str, preset: Preset, seed: int = 0, steps: int = 0) -> TableRecipe:
     from table_runs import TableRecipe
 
     architecture, options = MODELS[model]
@@ -98,13 +98,13 @@ def make_recipe(model: str, preset: Preset, seed: int = 0, steps: int = 0) -> "T
     )
 
 
-def by_set(seeds: list["Summaries"], metric: str, of: str = "model") -> dict[str, np.ndarray]:
+def by_set(seeds: list[Summaries], metric: str, of: str = "model") -> dict[str, np.ndarray]:
     """Each test set's figure, for each seed."""
     sets = [seed[metric].get("sets", {"test": seed[metric]}) for seed in seeds]
     return {name: np.array([s[name]["scores"][of][metric] for s in sets]) for name in sets[0]}
 
 
-def render_benchmark(scores: dict[str, list["Summaries"]]) -> str:
+def render_benchmark(scores: dict[str, list[Summaries]]) -> str:
     """Each set apart."""
     first = scores["DHAN-SHR"]
     columns = [(name, metric) for name in by_set(first, "psnr") for metric in first[0]]
@@ -118,14 +118,14 @@ def render_benchmark(scores: dict[str, list["Summaries"]]) -> str:
     )
 
 
-def render_ablation(scores: dict[str, list["Summaries"]]) -> str:
+def render_ablation(scores: dict[str, list[Summaries]]) -> str:
     """The mean over the sets, which count equally whatever their size, as in the paper."""
     full = scores["DHAN-SHR"]
 
-    def mean(seeds: list["Summaries"], metric: str, of: str = "model") -> np.ndarray:
+    def mean(seeds: list[Summaries], metric: str, of: str = "model") -> np.ndarray:
         return np.mean(list(by_set(seeds, metric, of).values()), axis=0)
 
-    def cells(seeds: list["Summaries"], of: str = "model") -> list[str]:
+    def cells(seeds: list[Summaries], of: str = "model") -> list[str]:
         gap = spread(mean(seeds, "psnr", of) - mean(full, "psnr"), 2, "+")
         return [*(spread(mean(seeds, m, of), COLUMNS[m][1]) for m in full[0]), gap]
 

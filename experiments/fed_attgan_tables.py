@@ -129,8 +129,8 @@ def equal_step_epochs(preset: Preset, sizes: list[int]) -> int:
 
 
 def train_row(
-    row: Row, seed: int, preset: Preset, data: Path, pairs: list[Pair], runs: "Runs"
-) -> list["Summaries"]:
+    row: Row, seed: int, preset: Preset, data: Path, pairs: list[Pair], runs: Runs
+) -> list[Summaries]:
     from table_runs import TableRecipe
 
     from federated.partition import deal_out

@@ -41,7 +41,7 @@ class ReplayPool:
         shared = self.queue, Path(self.folder.name), assets, seed
         self.workers = [
             context.Process(target=_render, args=(*shared, worker), daemon=True)
-            for worker in range(max((os.cpu_count() or 1) - 2, 1))
+            for worker in range(max((os.process_cpu_count() or 1) - 2, 1))
         ]
         self.credit = Semaphore(HEAD_START * len(self.workers) * REUSE)
         for worker in self.workers:

@@ -26,7 +26,7 @@ class FusedSteps:
         torch.set_num_threads(1)
         self.model, self.batches_per_update = model, batches_per_update
         self.weights = [variable.value for variable in model.trainable_variables]
-        self.cores = os.cpu_count() or 1
+        self.cores = os.process_cpu_count() or 1
         self.threads = ThreadPoolExecutor(self.cores, initializer=lambda: torch.set_num_threads(1))
         self.running: deque[Future[Any]] = deque()
         self.compiled: dict[torch.Size, Callable[..., Any]] = {}

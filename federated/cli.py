@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @with_groups(federation=federation_options, recipe=shared.recipe_options)
 def simulate(
     data: shared.Data,
-    recipe: "Recipe",
+    recipe: Recipe,
     output: shared.Run,
     federation: Federation,
     gpus: shared.Gpus = 1,

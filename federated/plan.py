@@ -25,7 +25,7 @@ class Plan:
     private: bool = False
 
     @classmethod
-    def of(cls, recipe: Recipe, federation: Federation) -> "Plan":
+    def of(cls, recipe: Recipe, federation: Federation) -> Plan:
         """The plan for a recipe that has been through `fitted_to`."""
         return cls(
             replace(recipe, start=None),  # The first weights arrive like any round's.
@@ -44,7 +44,7 @@ class Plan:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
 
     @classmethod
-    def from_json(cls, text: str) -> "Plan":
+    def from_json(cls, text: str) -> Plan:
         try:
             fields = json.loads(text)
             if (version := fields.pop("format_version")) != FORMAT_VERSION:

@@ -98,7 +98,7 @@ class Patch(NamedTuple):
     @classmethod
     def under(
         cls, ops: ModuleType, small: Array, size: Sequence[Any], window: Sequence[Array]
-    ) -> "Patch":
+    ) -> Patch:
         """`window` lists rising rows and columns of an image whose height and width are `size`."""
         positions = []
         for axis, length, indices in zip((ROWS, COLUMNS), size, window, strict=True):

@@ -5,12 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-Item = TypeVar("Item")
 
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian and Indic spelling.
 
@@ -38,7 +37,9 @@ def progress_bar(description: str, total: int | None) -> Iterator[Callable[[], N
         yield lambda: bar.advance(task)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterator[Item]:
     with progress_bar(description, total) as advance:
         for item in items:
             yield item
@@ -46,7 +47,7 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
 
 
 @cache
-def _console() -> "Console":
+def _console() -> Console:
     from rich.console import Console  # Slow to import, and most photos are cleaned in silence.
 
     # Without markup, a file called "[red].jpg" prints as itself.

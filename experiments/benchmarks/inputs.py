@@ -27,7 +27,7 @@ class Bench:
     def counts(self, *counts: int) -> list[int]:
         return [max(counts[0] // 10, 2)] if self.tiny else list(counts)
 
-    def photos(self, *megapixels: float, suffix: str = ".jpg") -> dict[str, "Scene"]:
+    def photos(self, *megapixels: float, suffix: str = ".jpg") -> dict[str, Scene]:
         """One scene at each size, by its description."""
         sizes = [0.2] if self.tiny else megapixels
         return {f"{size:g} MP": Scene(self.folder, size, suffix) for size in sizes}

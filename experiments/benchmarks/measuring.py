@@ -10,11 +10,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import psutil
-
-Item = TypeVar("Item")
 
 SHR, SHR_FED = (Path(sysconfig.get_path("scripts"), name) for name in ("shr", "shr-fed"))
 MOST_REPEATS = 11
@@ -83,13 +81,13 @@ def median(costs: Sequence[Cost]) -> Cost:
     return sorted(costs)[len(costs) // 2]
 
 
-def in_new_process(function: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
+def in_new_process[Item](function: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
     """So that no case's memory holds another's libraries."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_listed, function, *arguments).result()
 
 
-def _listed(function: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
+def _listed[Item](function: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
     return list(function(*arguments))
 
 

@@ -103,7 +103,7 @@ def _rule_options(
 @with_groups(rules=_rule_options, federation=federation_options, recipe=shared.recipe_options)
 def coordinate(
     folder: Folder,
-    recipe: "Recipe",
+    recipe: Recipe,
     output: shared.Run,
     rules: Rules,
     federation: Federation,

@@ -8,7 +8,7 @@ import contextlib
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx
 from flwr.app import Message
@@ -27,8 +27,6 @@ from federated.deployment import keys
 from federated.deployment.enrolment import MemberFolder
 from shr_tf.errors import ShrError
 from shr_tf.terminal import say
-
-Response = TypeVar("Response")
 
 # The coordinator takes a member for dead after this long without a heartbeat.
 SILENCE_SECONDS = HEARTBEAT_DEFAULT_INTERVAL * HEARTBEAT_PATIENCE
@@ -124,7 +122,7 @@ class Connection:
                 return
         raise ShrError(f"another process has joined with the key in {self._folder.path}")
 
-    def _call(self, method: Callable[..., Response], request: object) -> Response:
+    def _call[Response](self, method: Callable[..., Response], request: object) -> Response:
         try:
             return self._retry.invoke(method, request)
         except httpx.HTTPError as refusal:

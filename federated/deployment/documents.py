@@ -31,5 +31,5 @@ class Document:
             return cls(**{k: v for k, v in fields.items() if k not in ("format_version", "kind")})
         except ShrError as error:
             raise ShrError(f"{path} is no usable {cls.kind}: {error}") from None
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise ShrError(f"{path} is no usable {cls.kind}: it is damaged") from None

@@ -34,7 +34,7 @@ def create_key(path: Path) -> ec.EllipticCurvePrivateKey:
 def read_key(path: Path) -> ec.EllipticCurvePrivateKey:
     try:
         key = serialization.load_pem_private_key(path.read_bytes(), password=None)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         key = None
     if not isinstance(key, ec.EllipticCurvePrivateKey):
         raise ShrError(f"{path} is not a key that shr-fed made")

@@ -59,7 +59,7 @@ class Link:
         self._state = cast(InMemoryLinkState, self._factory.state())
         self._run_id = self._start_run()
         self._admitted: dict[str, int] = {}  # By the header that names a key.
-        self._unanswered: dict[int, Message] = {}
+        self._asked: dict[int, str] = {}  # The id of each node's message.
         self._overdue: set[int] = set()
 
     def register(self, public_key: str) -> int:
@@ -82,30 +82,30 @@ class Link:
 
     def traffic(self) -> tuple[int, int]:
         """The bytes of all messages sent and received so far."""
-        run = self._state.get_run_info(run_ids=[self._run_id])[0]
+        run = self._state.get_run(run_ids=[self._run_id])[0]
         return run.bytes_sent, run.bytes_recv
 
     def exchange(self, messages: Iterable[Message], timeout: float) -> dict[int, Message | Fault]:
         """Send one message to each of some nodes. Returns each one's reply, or why it has none."""
-        nodes = {self._post(message, timeout): message.metadata.dst_node_id for message in messages}
+        for message in messages:
+            self._post(message, timeout)
         results: dict[int, Message | Fault] = {}
         deadline = time.monotonic() + timeout
-        while waiting := {sent for sent, node in nodes.items() if node not in results}:
-            late = time.monotonic() > deadline
-            replies = self._state.get_message_res(set(waiting), self._run_id)
-            for reply in replies:
-                node = nodes[reply.metadata.reply_to_message_id]
-                results[node] = Fault.of(reply) if reply.has_error() else reply
-            if replies:
-                continue
-            if late:
-                results |= {nodes[sent]: Fault.LATE for sent in waiting}
-                self._overdue |= {nodes[sent] for sent in waiting}
-            time.sleep(0.01)
-        self._unanswered.clear()
-        self._state.delete_messages(set(nodes))
-        self._state.delete_sessions_in_run(self._run_id)
-        self._state.object_store.delete_objects_in_run(self._run_id)
+        while waiting := self._asked.keys() - results.keys():
+            # Both are read first, so that a reply sent just before still counts.
+            late, online = time.monotonic() > deadline, self._state.get_nodes(self._run_id)
+            replies = self._replies()
+            for node in waiting:
+                if reply := replies.get(node):
+                    results[node] = Fault.of(reply) if reply.has_error() else reply
+                elif node not in online:
+                    results[node] = Fault.GONE
+                elif late:
+                    results[node] = Fault.LATE
+                    self._overdue.add(node)
+            if not waiting & results.keys():
+                time.sleep(0.01)
+        self._forget_messages()
         return results
 
     @contextlib.contextmanager
@@ -137,7 +137,7 @@ class Link:
         run_id = self._state.create_run(
             None, None, None, {}, NOOP_FEDERATION_ID, None, NOOP_FLWR_AID, TaskType.SERVER_APP
         )
-        task = cast(int, self._state.get_run_info(run_ids=[run_id])[0].primary_task_id)
+        task = cast(int, self._state.get_run(run_ids=[run_id])[0].primary_task_id)
         self._state.claim_task(task)
         self._state.activate_task(task)
         self._state.task_token_store.clear()  # A task in this very process needs no heartbeat.
@@ -145,14 +145,29 @@ class Link:
         TaskIdentity.node_id = SUPERLINK_NODE_ID
         return run_id
 
-    def _post(self, message: Message, timeout: float) -> str:
+    def _post(self, message: Message, timeout: float) -> None:
         """The content goes inside the message, so Flower's object routes can stay closed."""
         message_id = vars(message.metadata)["_message_id"] = secrets.token_hex(32)
         message.metadata.ttl = timeout + 60  # Ours is the deadline that counts.
         self._state.object_store.preregister(self._run_id, ObjectTree(object_id=message_id))
-        self._unanswered[message.metadata.dst_node_id] = message
-        self._state.store_message_ins(message)
-        return message_id
+        self._asked[message.metadata.dst_node_id] = message_id
+        self._state.store_messages([message])
+
+    def _replies(self) -> dict[int, Message]:
+        """By sender. None can answer in another's place."""
+        return {
+            reply.metadata.src_node_id: reply
+            for reply in self._state.get_messages(dst_node_id=SUPERLINK_NODE_ID)
+            if reply.metadata.reply_to_message_id == self._asked.get(reply.metadata.src_node_id)
+        }
+
+    def _forget_messages(self) -> None:
+        self._asked.clear()
+        with self._state.lock_message_store:
+            self._state.cancel_messages(run_id=self._run_id)
+            self._state.message_store.clear()  # Flower would keep each one's metadata for ever.
+        self._state.delete_sessions_in_run(self._run_id)
+        self._state.object_store.delete_objects_in_run(self._run_id)
 
     def _app(self) -> FastAPI:
         middleware: list[Any] = [
@@ -178,25 +193,20 @@ class Link:
         """Sees each request that Flower has authenticated, before Flower acts on it."""
         match body := request.state.protobuf_request:
             case PullMessagesRequest():
-                self._note_ready(body.node.node_id)
+                self._overdue.discard(body.node.node_id)
             case PushMessagesRequest():
                 self._note_reply(body)
 
-    def _note_ready(self, node: int) -> None:
-        """A member answers before it asks again, so a delivered message was lost on the way."""
-        self._overdue.discard(node)
-        if message := self._unanswered.get(node):
-            message.metadata.delivered_at = ""
-
     def _note_reply(self, push: PushMessagesRequest) -> None:
-        """Flower would pass on a message that is no reply as if the coordinator had sent it."""
+        """Flower would pass a member's message on to any other member."""
         node = push.node.node_id
         for reply in (message.metadata for message in push.messages_list):
-            if not reply.reply_to_message_id or reply.src_node_id != node:
+            route = reply.src_node_id, reply.dst_node_id
+            if not reply.reply_to_message_id or route != (node, SUPERLINK_NODE_ID):
                 raise HTTPException(status_code=400)
-            asked = self._unanswered.get(node)
-            if asked and asked.metadata.message_id == reply.reply_to_message_id:
-                self._unanswered.pop(node, None)
+            # Until now it was delivered at each request, in case it was lost on the way.
+            if reply.reply_to_message_id == self._asked.get(node):
+                self._state.acknowledge_messages([reply.reply_to_message_id])
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -32,9 +32,9 @@ class Fault(Enum):
         self.wording = wording
 
     @classmethod
-    def of(cls, reply: Message) -> "Fault":
-        """Any other code is the SuperLink's own, for a node that it no longer hears."""
-        return next((fault for fault in cls if fault.code == reply.error.code), cls.GONE)
+    def of(cls, reply: Message) -> Fault:
+        """An unknown code counts as a failure."""
+        return next((fault for fault in cls if fault.code == reply.error.code), cls.FAILED)
 
     def reply_to(self, message: Message) -> Message:
         return Message(Error(self.code), reply_to=message)

@@ -67,4 +67,4 @@ def as_lines(summary: dict[str, Any]) -> list[str]:
         for name, row in summary["members"].items()
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return lines + ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return lines + ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]

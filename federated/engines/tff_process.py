@@ -32,7 +32,7 @@ class TffEngine(InProcess):
             self._graphs.append(tf.compat.v1.get_default_graph())  # It owns the callback.
             inputs = [weights, client, round_index]
             update = tf.numpy_function(self._train, inputs, [tf.float32] * len(shapes))
-            change, logs, weight = map(tf.ensure_shape, update, shapes)
+            change, logs, weight = map(tf.ensure_shape, update, shapes, strict=True)
             return change * weight, logs * weight, weight
 
         aggregator = tff.aggregators.SumFactory().create(train_locally.type_signature.result)

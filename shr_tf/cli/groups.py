@@ -1,5 +1,6 @@
 """Options that several commands take, written once. Typer has no way to share them."""
 
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -35,4 +36,5 @@ def with_groups(**groups: Callable[..., object]) -> Callable[[Command], Command]
 
 
 def _parameters(function: Callable[..., object]) -> dict[str, Parameter]:
-    return dict(signature(function).parameters)
+    # A group's result may be of a type that is too slow to import for its annotation.
+    return dict(signature(function, annotation_format=Format.FORWARDREF).parameters)

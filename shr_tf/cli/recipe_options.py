@@ -45,7 +45,7 @@ def recipe_options(
             "--set", metavar="NAME=VALUE", help="An option of the model, such as attention=false."
         ),
     ] = None,
-) -> "Recipe":
+) -> Recipe:
     """Starts Keras."""
     options = _model_options(assignments)
     start_keras_quietly()

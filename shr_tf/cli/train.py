@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 @with_groups(recipe=shared.recipe_options)
 def train(
     data: shared.Data,
-    recipe: "Recipe",
+    recipe: Recipe,
     output: shared.Run,
     epochs: Annotated[int, Option(min=1, help="In all; raise it to train a run further.")] = 10,
     gpus: shared.Gpus = 1,

@@ -18,7 +18,7 @@ from shr_tf.errors import ShrError
 
 # Threads that decode: half of the cores, and the rest are left to the model. One alone would
 # fall behind on large photos.
-WORKERS = min(max(2, (os.cpu_count() or 1) // 2), 8)
+WORKERS = min(max(2, (os.process_cpu_count() or 1) // 2), 8)
 
 
 class PairDataset(keras.utils.PyDataset):

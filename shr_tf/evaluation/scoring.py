@@ -39,7 +39,7 @@ class Scorer:
     """Scores one pair: by PSNR and SSIM, and by LPIPS and OCR if it is given the means."""
 
     cleaners: dict[str, Cleaner]
-    lpips: "PerceptualDistance | None" = None
+    lpips: PerceptualDistance | None = None
     reader: Callable[[np.ndarray], list[TextLine]] | None = None
 
     def __call__(self, pair: Pair) -> dict[str, Candidate]:

@@ -28,7 +28,7 @@ def export_model(model: Restorer, path: Path, format: str) -> str:
         try:
             converter.write(model, partial)
             difference = check(converter.load(partial), model)
-        except (OSError, MemoryError):
+        except OSError, MemoryError:
             raise
         except Exception as error:  # Converters and runtimes refuse with errors of every type.
             cause = (str(error).strip() or repr(error)).splitlines()[0]

@@ -33,7 +33,7 @@ def write(model: Restorer, path: Path) -> None:
 
 
 def load(path: Path) -> Network:
-    interpreter = Interpreter(model_content=path.read_bytes(), num_threads=os.cpu_count())
+    interpreter = Interpreter(model_content=path.read_bytes(), num_threads=os.process_cpu_count())
     runner = interpreter.get_signature_runner()
 
     def run(batch: np.ndarray) -> dict[str, np.ndarray]:

@@ -29,14 +29,14 @@ class Shot(NamedTuple):
     features: Features
 
     @classmethod
-    def of(cls, name: str, pixels: np.ndarray) -> "Shot":
+    def of(cls, name: str, pixels: np.ndarray) -> Shot:
         small = as_float(shrink(pixels, WORKING_SIZE))
         if min(small.shape[:2]) < SMALLEST_SIDE:
             height, width, _ = pixels.shape
             raise ShrError(f"{name}: {width}x{height} is too small or too narrow to align")
         return cls(name, pixels, small, find_features(small))
 
-    def shrunken(self) -> "Shot":
+    def shrunken(self) -> Shot:
         return self._replace(pixels=as_bytes(self.small))
 
 

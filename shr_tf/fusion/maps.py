@@ -88,7 +88,7 @@ class Likeness(NamedTuple):
     shared: np.ndarray
 
     @classmethod
-    def of(cls, first: np.ndarray, other: np.ndarray) -> "Likeness":
+    def of(cls, first: np.ndarray, other: np.ndarray) -> Likeness:
         a, b = detail(first), detail(other)
         return cls(*(cv2.blur(product, WINDOW) for product in (a * a, b * b, a * b)))
 

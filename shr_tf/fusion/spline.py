@@ -18,7 +18,7 @@ class Spline:
         self.shape = shape[:2]
         self.pooled_shape = tuple(-(-side // STRIDE) for side in self.shape)
         self._cells = [max(round(cells * side / max(self.shape)), 1) for side in self.shape]
-        self._rows, self._columns = map(_basis, self.pooled_shape, self._cells)
+        self._rows, self._columns = map(_basis, self.pooled_shape, self._cells, strict=True)
         self._bending = _bending(*(count + 3 for count in self._cells))
 
     def pool(self, values: np.ndarray) -> np.ndarray:
@@ -42,7 +42,7 @@ class Spline:
 
     def full(self, coefficients: np.ndarray) -> np.ndarray:
         """The field as (height, width, n)."""
-        rows, columns = map(_basis, self.shape, self._cells)
+        rows, columns = map(_basis, self.shape, self._cells, strict=True)
         return np.dstack(list((rows @ coefficients @ columns.T).astype(np.float32)))
 
     def _gram(self, weight: np.ndarray) -> np.ndarray:

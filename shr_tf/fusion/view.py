@@ -25,7 +25,7 @@ class View:
     exposure: Exposure
 
     @classmethod
-    def of(cls, first: np.ndarray, other: np.ndarray, homography: np.ndarray) -> "View":
+    def of(cls, first: np.ndarray, other: np.ndarray, homography: np.ndarray) -> View:
         warp = fit_warp(first, other, homography)
         sources = warp.sources()
         aligned, covered = sample(other, sources).clip(0, 1), is_inside(sources, other.shape)

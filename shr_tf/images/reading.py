@@ -72,7 +72,7 @@ def _opened(path: str | Path) -> Iterator[BinaryIO]:
             yield file
     except ShrError as error:
         raise ShrError(f"{path}: {error}") from error
-    except (ImportError, MemoryError):
+    except ImportError, MemoryError:
         raise
     except Exception as error:  # Decoders meet damage with errors of every type.
         reason = getattr(error, "strerror", None) or f"the image is damaged ({error})"

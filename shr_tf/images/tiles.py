@@ -21,5 +21,5 @@ def for_each_tile(
 
     height, width = pixels.shape[:2]
     corners = [(y, x) for y in range(0, height, shape[0]) for x in range(0, width, shape[1])]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         list(pool.map(change_tile, corners))

@@ -1,7 +1,7 @@
 """`shr_tf.remove`: one verb that returns the kind of image it was given."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 from PIL import Image
@@ -13,7 +13,7 @@ from shr_tf.inference.report import GlareReport
 if TYPE_CHECKING:
     from shr_tf.models import Restorer
 
-Model: TypeAlias = "str | Path | Restorer"
+type Model = str | Path | Restorer
 
 
 class Removal(NamedTuple):

@@ -15,7 +15,7 @@ from shr_tf.inference.planning import Job
 from shr_tf.inference.report import GlareReport
 
 # Decoders, encoders and the network all release the GIL, so threads keep the cores busy.
-WORKERS = min(os.cpu_count() or 1, 8)
+WORKERS = min(os.process_cpu_count() or 1, 8)
 # Photos are worked on together only while their pixels sum to less. A larger one runs alone.
 PIXEL_BUDGET = 60_000_000
 

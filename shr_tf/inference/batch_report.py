@@ -32,7 +32,7 @@ def check_replaceable(path: Path, plan: Plan) -> None:
     try:
         earlier = {(e["input"], e["output"]) for e in json.loads(path.read_bytes())["images"]}
         continued = earlier <= {(str(job.source), str(job.output)) for job in plan.jobs}
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         continued = False
     if not continued:
         check_absent(path)

@@ -70,7 +70,7 @@ class Cleaner:
         return Cleaned(pixels, small[0], np.asarray(mask[0], np.float32))
 
 
-def load_cleaner(model: "str | Path | Restorer" = bundled.NAME) -> Cleaner:
+def load_cleaner(model: str | Path | Restorer = bundled.NAME) -> Cleaner:
     """The cleaner for the bundled model, a `.keras` file or a model in memory."""
     if not isinstance(model, str | Path):
         return _keras_cleaner(model)
@@ -106,7 +106,7 @@ def _file_cleaner(path: Path, modified: int) -> Cleaner:
     return _keras_cleaner(load_model(path))
 
 
-def _keras_cleaner(model: "Restorer") -> Cleaner:
+def _keras_cleaner(model: Restorer) -> Cleaner:
     return Cleaner(model.predict_outputs, model.size_multiple, model.working_size)
 
 

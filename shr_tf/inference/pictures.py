@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -10,7 +9,7 @@ from PIL import Image
 from shr_tf.errors import ShrError
 from shr_tf.images import Photo, from_pil, read_photo, to_pil
 
-Picture: TypeAlias = str | os.PathLike[str] | Image.Image
+type Picture = str | os.PathLike[str] | Image.Image
 
 
 def as_photo(image: object) -> Photo:

@@ -1,7 +1,7 @@
 """What DHAN-SHR's layers share: a base class, its convolutions, and its two layouts."""
 
 import math
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 import keras
 from keras import KerasTensor as Tensor
@@ -10,7 +10,6 @@ from keras import ops
 from shr_tf.errors import ShrError
 
 Shape = tuple[Any, ...]
-Part = TypeVar("Part", bound=keras.Layer)
 
 # The authors' released code departs from their paper, and their weights need the departures.
 Layout = Literal["paper", "released"]
@@ -30,7 +29,9 @@ class FeatureLayer(keras.Layer):
         bound = (fan_in or math.prod(shape[:-1])) ** -0.5
         return self.add_weight(shape, keras.initializers.RandomUniform(-bound, bound), name=name)
 
-    def add_part(self, kind: type[Part], name: str, shape: Shape, **options: Any) -> Part:
+    def add_part[Part: keras.Layer](
+        self, kind: type[Part], name: str, shape: Shape, **options: Any
+    ) -> Part:
         """A built sublayer with this layer's precision."""
         part = kind(name=name, dtype=self.dtype_policy, **options)
         part.build(shape)

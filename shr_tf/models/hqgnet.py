@@ -86,7 +86,7 @@ class HQGNet(Restorer):
         before, after = (call_frozen(self.network.encoder, image) for image in (glare, result))
         terms = {
             "wavelet": wavelet_loss(glare, result),
-            "content": sum(map(_distance, before, after)),
+            "content": sum(map(_distance, before, after, strict=True)),
             "guidance": _distance(guide, call_frozen(self.guidance_encoder, result)),
         }
         terms["adversarial"], terms["discriminator"] = least_squares_game(

@@ -147,7 +147,7 @@ class Restorer(keras.Model):
         return {**super().get_config(), **self.options, **own}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "Restorer":
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Restorer:
         arguments = dict(config)
         version = arguments.pop("format_version")
         if version > FORMAT_VERSION:

@@ -3,16 +3,13 @@
 import colorsys
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-Option = TypeVar("Option")
 
-
-def pick(rng: Generator, options: Sequence[Option]) -> Option:
+def pick[Option](rng: Generator, options: Sequence[Option]) -> Option:
     return options[int(rng.integers(len(options)))]
 
 

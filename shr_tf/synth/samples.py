@@ -77,7 +77,7 @@ def write_samples(
         _write_png(folder / "target" / f"{name}.png", sample.clean[..., ::-1])
         _write_png(folder / "input" / f"{name}.png", sample.glare[..., ::-1])
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         for _ in track(pool.map(write, range(count)), "Synthesising", count):
             pass
 

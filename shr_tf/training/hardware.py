@@ -27,7 +27,7 @@ class Hardware:
     mixed_precision: bool = False
 
     @classmethod
-    def of(cls, gpus: int, mixed_precision: bool) -> "Hardware":
+    def of(cls, gpus: int, mixed_precision: bool) -> Hardware:
         """The first `gpus` GPUs. A count of 1 leaves the choice to TensorFlow, CPU included."""
         if gpus == 1:
             return cls((), mixed_precision)

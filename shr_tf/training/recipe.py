@@ -58,7 +58,7 @@ class Recipe:
         if self.size is not None and self.size < SMALLEST_SIZE:
             raise ShrError(f"the size must be at least {SMALLEST_SIZE}, not {self.size}")
 
-    def fitted_to(self, pairs: Sequence[Pair], run: Path | None = None) -> "Recipe":
+    def fitted_to(self, pairs: Sequence[Pair], run: Path | None = None) -> Recipe:
         """Fill in the defaults. On small images a new model trains, and later works, at their size.
 
         Without `pairs`, the images are taken to be large enough. A `run` that has begun from one
@@ -106,7 +106,7 @@ class Recipe:
         working_size = self.options.get("working_size")
         return PairDataset(pairs, self.size, self.batch_size, seed, augment, working_size)
 
-    def _opened(self, source: str | Path) -> "Recipe":
+    def _opened(self, source: str | Path) -> Recipe:
         trained = load_model(source)
         names = [name for name, kind in ARCHITECTURES.items() if type(trained) is kind]
         if not names:

@@ -68,7 +68,7 @@ def _metadata_chunks(photo: Photo) -> list[memoryview]:
     return [chunk for kind, chunk in _chunks(stand_in.getvalue()) if kind not in _REQUIRED_CHUNKS]
 
 
-def _chunks(content: bytes | bytearray) -> list[Chunk]:
+def _chunks(content: bytes | bytearray | memoryview) -> list[Chunk]:
     view, start = memoryview(content), len(_SIGNATURE)
     chunks: list[Chunk] = []
     while start < len(view) and not (chunks and chunks[-1][0] == b"IEND"):

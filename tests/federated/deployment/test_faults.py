@@ -161,6 +161,15 @@ def test_a_member_cannot_send_messages_in_the_coordinators_name(stage, serving):
         (node,) = serving.present()
         with pytest.raises(ShrError, match="HTTP 400"):
             ada.send(Message(protocol.pack(model=b"forged"), node, protocol.FAREWELL))
+        question = Message(protocol.pack(n=1), node, protocol.ROLL_CALL)
+        exchange = stage.pool.submit(serving.exchange, [question], 60)
+        asked = next(ada.messages())
+        astray = Message(protocol.pack(model=b"forged"), reply_to=asked)
+        astray.metadata.dst_node_id = node
+        with pytest.raises(ShrError, match="HTTP 400"):
+            ada.send(astray)
+        ada.send(Message(protocol.pack(n=2), reply_to=asked))
+        assert protocol.unpack(exchange.result()[node])["n"] == 2
 
 
 def test_a_message_lost_on_the_way_is_sent_again(stage, serving):
