@@ -7,6 +7,7 @@ float16. tests/inference/test_bundled.py holds the two equal.
 """
 
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import onnx
@@ -19,14 +20,21 @@ from shr_tf.files import write_json
 from shr_tf.startup import start_keras_quietly
 
 
-def bundle(checkpoints: list[Path]) -> None:
+def bundle(
+    checkpoints: list[Path],
+    boldness: Annotated[float, typer.Option(help="Added to the mask's log-odds.")] = 0.0,
+) -> None:
     start_keras_quietly()
     import keras
 
     from shr_tf.evaluation.costs import model_costs
+    from shr_tf.layers.repainting import MASK_CHANNELS
     from shr_tf.models import load_model
 
     model, *_ = models = [load_model(path) for path in checkpoints]
+    for each in models:  # It is less sure of real glare than of the glare that it trained on.
+        bias = each.network.get_layer("head").bias
+        bias.assign_add(boldness * np.isin(range(bias.shape[0]), MASK_CHANNELS))
     weights = zip(*(each.get_weights() for each in models), strict=True)
     halves = [_rounded(np.mean(versions, axis=0)) for versions in weights]
     np.savez_compressed(bundled.WEIGHTS, *halves)

@@ -13,6 +13,7 @@ from shr_tf.layers.planes import cell_means, enlarged_planes, peak, ramp, to_ima
 GROUND_MAPS = 4  # For 4x4 pixels: three offsets, and how far to trust the result.
 PIXEL_MAPS = 7  # Three offsets, a gain, the mask, the ground's share, and the amount of ink.
 CELL_MAPS = 4  # For 2x2 pixels: the ink's colour, and how much of a glint to remove.
+MASK_CHANNELS = range(4, 4 * PIXEL_MAPS, PIXEL_MAPS)  # Of the maps, for each pixel of a cell.
 MASK_GATE = (0.05, 0.2)  # The correction fades in as the mask rises between these.
 # An image is changed only if its mask's log-odds somewhere pass a bar. The bar rises with the size
 # of the change, as a root mean square: a missed glint costs little, and a darkened sky much.
