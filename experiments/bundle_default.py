@@ -1,6 +1,6 @@
 """Make a trained `compact2` model, or the mean of some checkpoints, the package's `default`.
 
-    python experiments/bundle_default.py earlier.keras last.keras
+    python experiments/bundle_default.py earlier.keras last.keras --boldness 1
 
 Under a minute. It writes the weights for Keras and the network for ONNX Runtime, both in
 float16. tests/inference/test_bundled.py holds the two equal.

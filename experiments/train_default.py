@@ -1,10 +1,10 @@
 """Train the bundled model: `compact2`, on pairs that are synthesised while it trains.
 
     python experiments/train_default.py --photos PHOTOS --scans SCANS \
-        --lighting HDR -o stage1.keras --minutes 60 --mixed-precision
+        --lighting HDR -o stage1.keras --minutes 60
 
 docs/model-card.md gives the stages, the data, the time and the scores to expect. On a CPU, install
-PyTorch and set KERAS_BACKEND=torch. On a GPU, use TensorFlow or JAX and raise `--chunks-per-batch`.
+PyTorch and set KERAS_BACKEND=torch. On a GPU, use JAX or TensorFlow and raise `--chunks-per-batch`.
 """
 
 import threading
@@ -44,7 +44,7 @@ def train(
     learning_rate: float = 1e-3,
     chunks_per_batch: Annotated[int, typer.Option(help="Of 512x512 pixels each.")] = 1,
     pool_megapixels: Annotated[int, typer.Option(help="Six bytes a pixel, on the device.")] = 400,
-    mixed_precision: bool = False,
+    mixed_precision: Annotated[bool, typer.Option(help="Slow without native bfloat16.")] = False,
     seed: int = 0,
 ) -> None:
     deadline = time.monotonic() + minutes * 60
