@@ -154,12 +154,16 @@ class Link:
         self._state.store_messages([message])
 
     def _replies(self) -> dict[int, Message]:
-        """By sender. None can answer in another's place."""
+        """By sender."""
         return {
             reply.metadata.src_node_id: reply
             for reply in self._state.get_messages(dst_node_id=SUPERLINK_NODE_ID)
-            if reply.metadata.reply_to_message_id == self._asked.get(reply.metadata.src_node_id)
+            if self._is_awaited(reply.metadata.src_node_id, reply.metadata.reply_to_message_id)
         }
+
+    def _is_awaited(self, sender: int, reply_to: str) -> bool:
+        """No node can answer an earlier message, or in another's place."""
+        return reply_to == self._asked.get(sender)
 
     def _forget_messages(self) -> None:
         self._asked.clear()
@@ -205,7 +209,7 @@ class Link:
             if not reply.reply_to_message_id or route != (node, SUPERLINK_NODE_ID):
                 raise HTTPException(status_code=400)
             # Until now it was delivered at each request, in case it was lost on the way.
-            if reply.reply_to_message_id == self._asked.get(node):
+            if self._is_awaited(node, reply.reply_to_message_id):
                 self._state.acknowledge_messages([reply.reply_to_message_id])
 
 
